@@ -1,0 +1,1 @@
+"""Drivers that turn each tracker's data into rtgaze samples."""

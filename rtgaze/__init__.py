@@ -1,0 +1,43 @@
+"""The same fixation, saccade and pursuit events from any tracker, live and in replay."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rtgaze.errors import Error
+
+if TYPE_CHECKING:
+    from rtgaze import detectors
+    from rtgaze.engine import Engine
+    from rtgaze.files import read
+    from rtgaze.geometry import Screen
+    from rtgaze.live.launch import open
+    from rtgaze.live.session import Session, connect
+    from rtgaze.offline import detect, replay
+
+__version__ = "0.1.0"
+__all__ = ["Engine", "Error", "Screen", "Session", "connect", "detect", "detectors", "open", "read", "replay"]
+
+# Each name loads on first use, so that a client of a running server never pays for numba.
+_HOMES = {
+    "Engine": "engine",
+    "Screen": "geometry",
+    "Session": "live.session",
+    "connect": "live.session",
+    "detect": "offline",
+    "open": "live.launch",
+    "read": "files",
+    "replay": "offline",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "detectors":
+        return import_module("rtgaze.detectors")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rtgaze' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"rtgaze.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return __all__
