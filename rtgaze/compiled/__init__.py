@@ -1,0 +1,5 @@
+"""What compiled code is built from: kernels, their state, the recent samples and the outbox."""
+
+from rtgaze.compiled.kernels import Struct, array, kernel
+
+__all__ = ["Struct", "array", "kernel"]

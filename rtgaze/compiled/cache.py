@@ -1,0 +1,88 @@
+"""Compiling an entry point once for each version of its source.
+
+Numba's own cache does not notice an edit to a callee in another file. So each entry is cached in a folder named by a
+digest of every module that it can reach.
+"""
+
+import hashlib
+import inspect
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numba
+import platformdirs
+from numba.extending import intrinsic, is_jitted
+
+from rtgaze.compiled.kernels import FLAGS
+
+log = logging.getLogger("rtgaze")
+
+
+@cache
+def entry(function: Callable[..., Any], *argument_types: Any) -> Callable[..., Any]:
+    """Compile a kernel for Python to call. Nothing checks the arguments' types, which saves most of a call's cost."""
+    with _cached(function) as (source, can_cache):
+        compiled: Callable[..., Any] = numba.njit(cache=can_cache, **FLAGS)(source).compile(argument_types)
+    return compiled
+
+
+@cache
+def callback(function: Callable[..., Any], signature: Any) -> Any:
+    """Compile a kernel to a C function, whose `address` other kernels can `call` without being compiled again."""
+    with _cached(function) as (source, can_cache):
+        return numba.cfunc(signature, cache=can_cache, **FLAGS)(source)
+
+
+@intrinsic
+def call(typing_context: Any, address: Any, state: Any, record: Any) -> Any:
+    """In a kernel: call the callback at `address` with the address of its state and a record, for an integer."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        from llvmlite import ir
+
+        pointer = context.get_value_type(numba.types.voidptr)
+        function = builder.inttoptr(arguments[0], ir.FunctionType(ir.IntType(64), [pointer, pointer]).as_pointer())
+        return builder.call(function, [builder.inttoptr(arguments[1], pointer), builder.bitcast(arguments[2], pointer)])
+
+    return numba.int64(address, state, record), generate
+
+
+@contextmanager
+def _cached(function: Callable[..., Any]) -> Iterator[tuple[Callable[..., Any], bool]]:
+    """Point numba's cache at the folder for this version of `function`. Code typed at a prompt has none."""
+    source = inspect.unwrap(function)
+    if not Path(source.__code__.co_filename).is_file():
+        yield source, False
+        return
+    digest = hashlib.sha256(
+        f"{source.__code__.co_filename} {source.__name__} {numba.__version__} {sys.version}".encode()
+    )
+    for path in sorted(_sources(sys.modules[source.__module__], set())):
+        digest.update(Path(path).read_bytes())
+    usual = numba.config.CACHE_DIR
+    folder = Path(usual or platformdirs.user_cache_dir("rtgaze")) / digest.hexdigest()[:16]
+    if not any(folder.glob("*/*.nbc")):
+        log.warning("rtgaze: compiling %s for this machine; later starts will be quick", source.__module__)
+    numba.config.CACHE_DIR = str(folder)
+    try:
+        yield source, True
+    finally:
+        numba.config.CACHE_DIR = usual
+
+
+def _sources(module: ModuleType, found: set[str]) -> set[str]:
+    """The files of `module`, and of the kernels and the parts of rtgaze that it names, and so on."""
+    path = getattr(module, "__file__", None)
+    if path and path not in found:
+        found.add(path)
+        for value in list(vars(module).values()):
+            home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+            if is_jitted(value) or str(home).startswith("rtgaze."):
+                _sources(sys.modules[str(home)], found)
+    return found
