@@ -1,0 +1,190 @@
+"""The engine as users hold it."""
+
+import heapq
+import itertools
+import math
+import struct
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rtgaze import detectors, follower, log, plugins
+from rtgaze.compiled.outbox import Packed, unpack
+from rtgaze.detectors.contract import Detector
+from rtgaze.engine.columns import Side, chunks
+from rtgaze.engine.intake import LATEST_TIME, Counts
+from rtgaze.engine.machine import Eyes, Machine
+from rtgaze.engine.metrics import LONGEST_WINDOW, PERIOD
+from rtgaze.errors import UsageError
+from rtgaze.messages import Message
+from rtgaze.messages.stream import BlockEnd, Marker, Target
+
+MOST_WAITING = 100_000  # markers and targets that gaze has not reached yet; beyond it the earliest goes out at once
+
+Said = list[Packed | Message]
+
+_write_point = struct.Struct("4d").pack_into  # t, x, y and pupil lead a sample
+
+
+class _Settings(plugins.Options, frozen=True):
+    eyes: Eyes
+    window: Annotated[float, msgspec.Meta(ge=PERIOD, le=LONGEST_WINDOW, multiple_of=PERIOD)]
+    followers: dict[str, dict[str, Any]]
+
+
+class Engine:
+    """Turns gaze into messages. Any chunking of the same input gives the same messages.
+
+    `detector` is a name, a `module:Class` path or a `Detector` class, and `options` set its parameters. Two eyes are
+    `"combined"`, or one is chosen (`"left"`, `"right"`), or they are followed `"separate"`. `window` is the span of
+    the rolling metrics in seconds. `followers` maps the name of each follower to its options.
+
+    >>> engine = Engine("ivt")
+    >>> for step in range(60):
+    ...     for message in engine.push(step / 100, 0.0 if step < 30 else 8.0, 0.0):
+    ...         if message.topic.startswith("onset"):
+    ...             print(message.topic, message.t)
+    onset.fixation 0.0
+    onset.saccade 0.3
+    onset.fixation 0.32
+    """
+
+    def __init__(
+        self,
+        detector: str | type[Detector] | None = None,
+        *,
+        eyes: Eyes = "combined",
+        window: float = 10.0,
+        followers: Mapping[str, Mapping[str, Any]] | None = None,
+        **options: Any,
+    ) -> None:
+        own = plugins.configure(_Settings, {"eyes": eyes, "window": window, "followers": followers or {}}, "the engine")
+        self.detector = detectors.make(detector, **options)
+        name = f"{detector.__module__}:{detector.__qualname__}" if isinstance(detector, type) else detector
+        self.settings: dict[str, Any] = {
+            "detector": name or detectors.DEFAULT,
+            **plugins.plain(self.detector),
+            **plugins.plain(own),
+        }
+        """Plain values from which `Engine(**settings)` makes the same engine."""
+
+        self._followers = [follower.make(*named).start() for named in own.followers.items()]
+        self._machine = machine = Machine(self.detector, own.eyes, own.window)
+        self._waiting: list[tuple[float, int, Message]] = []
+        self._arrivals = itertools.count()
+        self._ticked = -math.inf
+        self._one = log.samples(1)
+        self._one_bytes = self._one.view(np.uint8).data
+        self._run, self._memory, self._words = machine.run, machine.memory, machine.words.data
+
+    def push(
+        self, t: ArrayLike, x: ArrayLike, y: ArrayLike, pupil: ArrayLike = math.nan, eye: Side | None = None
+    ) -> list[Message]:
+        """Take one sample or arrays of them, in seconds and degrees, and return the new messages.
+
+        For two eyes, give `x`, `y` and `pupil` as (left, right) pairs. If the eyes come apart, name each `eye`.
+        """
+        if isinstance(t, float) and isinstance(x, float) and eye is None and not self._followers:
+            try:
+                _write_point(self._one_bytes, 0, t, x, y, pupil)
+            except struct.error:
+                pass  # the general path says what is wrong
+            else:
+                taken, used = self._run(self._memory, self._one, 0)
+                if taken:
+                    return unpack(self._words[:used].tolist()) if used else []
+        return [message for rows in chunks(t, x, y, pupil, eye) for message in self.feed(rows)]
+
+    def mark(self, text: str, t: float) -> list[Message]:
+        """Put a marker in the stream. It comes out when gaze reaches `t`, so that messages stay in order of time."""
+        return self.feed(Marker(float(t), str(text)))
+
+    def target(self, t: float, x: float, y: float) -> list[Message]:
+        """Say where the stimulus is from `t` on."""
+        return self.feed(Target(float(t), float(x), float(y)))
+
+    def tick(self, t: float) -> list[Message]:
+        """Say that time has reached `t` with no sample, so that a silent source becomes a loss."""
+        return self.feed(log.Tick(float(t)))
+
+    def pause(self) -> list[Message]:
+        """End a recording block. The time until the next sample belongs to no event."""
+        return self.feed(log.Pause())
+
+    def flush(self) -> list[Message]:
+        """End the stream: settle all labels, and close the open events as truncated."""
+        return self.feed(log.End())
+
+    def dropped(self) -> dict[str, int]:
+        """How many samples were late, repeated a stamp, had no usable time, or had a position out of range."""
+        return {name: int(getattr(self._machine.pipeline.counts, name)) for name in Counts.__annotations__}
+
+    def feed(self, entry: log.Entry) -> list[Message]:
+        """Take any entry of the log. Samples get their gaze point and live label filled in, in place."""
+        return as_messages(self.feed_packed(entry))
+
+    def feed_packed(self, entry: log.Entry) -> Said:
+        """As `feed`, but without making an object of each message."""
+        said = self._take(entry) if isinstance(entry, np.ndarray) else self._obey(entry)
+        if self._followers:
+            messages = as_messages(said)
+            for follow in self._followers:
+                said += follow(entry, messages)
+        return said
+
+    def _take(self, samples: log.Samples) -> Said:
+        if samples.dtype != log.SAMPLE or samples.ndim != 1 or not samples.flags.carray:
+            raise UsageError("feed takes a writable, contiguous array made by rtgaze.log.samples; or use push")
+        said: Said = []
+        start, count = 0, len(samples)
+        while start < count:
+            stop, used = self._run(self._memory, samples, start)
+            said += self._machine.packed(used)
+            if stop == start:  # the pipeline will not take this sample until something is done
+                t = float(samples["t"][start])
+                said += self._release(t) or [*self._end_block(t), BlockEnd(t, "clock reset")]
+            start = stop
+        return said
+
+    def _obey(self, entry: Marker | Target | log.Command) -> Said:
+        if isinstance(entry, Marker | Target | log.Tick) and not abs(entry.t) <= LATEST_TIME:
+            raise UsageError(f"{entry.t} is not a usable time; give seconds on the same clock as the samples")
+        match entry:
+            case Marker() | Target():
+                heapq.heappush(self._waiting, (entry.t, next(self._arrivals), entry))
+                return self._release(self._now() if len(self._waiting) <= MOST_WAITING else self._waiting[0][0])
+            case log.Tick(t):
+                self._ticked = t
+                return [*self._release(t), *self._machine.tick(t)]
+            case log.Pause():
+                now = self._now()
+                return [*self._end_block(now), BlockEnd(now, "pause")] if self._machine.pipeline.block.started else []
+            case log.End():
+                return [*self._end_block(self._now()), *self._release(math.inf)]
+        raise UsageError(f"the engine cannot take {entry!r}; feed it samples, markers, targets or commands")
+
+    def _now(self) -> float:
+        block = self._machine.pipeline.block
+        return max(float(block.latest), self._ticked) if block.started else self._ticked
+
+    def _end_block(self, t: float) -> list[Packed]:
+        self._ticked = -math.inf
+        return self._machine.end_block(t)
+
+    def _release(self, t: float) -> Said:
+        """The markers and targets up to `t`."""
+        released: Said = []
+        while self._waiting and self._waiting[0][0] <= t:
+            released.append(heapq.heappop(self._waiting)[2])
+        self._machine.pipeline.due = self._waiting[0][0] if self._waiting else math.inf
+        return released
+
+
+def as_messages(said: Iterable[Packed | Message]) -> list[Message]:
+    messages: list[Message] = []
+    for item in said:
+        messages += unpack(item.words.tolist()) if isinstance(item, Packed) else [item]
+    return messages

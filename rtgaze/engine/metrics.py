@@ -1,0 +1,145 @@
+"""Rolling metrics.
+
+Sums are kept for each quarter second of stream time and added afresh for each message, so they never drift.
+"""
+
+import math
+from collections.abc import Sequence
+
+from rtgaze.compiled import Struct, array, kernel
+from rtgaze.compiled.outbox import Outbox, poster
+from rtgaze.compiled.track import Point
+from rtgaze.geometry import Floats
+from rtgaze.labels import FIXATION, LOST, PSO, PURSUIT, SACCADE
+from rtgaze.messages.metrics import Metrics
+
+PERIOD = 0.25
+LONGEST_WINDOW = 600.0
+
+# The sums in a bin. The last three are each followed by a place for every label.
+ELAPSED, UNTRACKED, STEPS, STEP_TIME, JITTER, JITTERS, DROPPED, AMPLITUDE, EVENTS = range(9)
+EVENT_TIME = EVENTS + LOST + 1
+LABEL_TIME = EVENT_TIME + LOST + 1
+SUMS = LABEL_TIME + LOST + 1
+
+_post = poster(Metrics)
+
+
+class Bin(Struct):
+    sums: Floats = array(float, SUMS)
+
+
+class Rolling(Struct):
+    eye: int
+    size: int  # bins in the window
+    clock: float  # time is accounted for up to here
+    edge: float  # where the open bin ends
+    closed: int
+    open: Floats = array(float, SUMS)
+    total: Floats = array(float, SUMS)
+    bins: Sequence[Bin] = array(Bin, round(LONGEST_WINDOW / PERIOD))
+
+
+@kernel
+def start_clock(rolling: Rolling, t: float) -> None:
+    rolling.clock, rolling.edge = t, (math.floor(t / PERIOD) + 1) * PERIOD
+
+
+@kernel
+def pass_time(rolling: Rolling, until: float, tracked: bool) -> bool:
+    """Account for the time up to `until`; return whether a bin was closed, so that a message is due."""
+    due = until >= rolling.edge
+    if due:
+        _close_bins(rolling, until, tracked)
+    _spend(rolling, until, tracked)
+    return due
+
+
+@kernel
+def _spend(rolling: Rolling, until: float, tracked: bool) -> None:
+    if until > rolling.clock:
+        rolling.open[ELAPSED] += until - rolling.clock
+        if not tracked:
+            rolling.open[UNTRACKED] += until - rolling.clock
+        rolling.clock = until
+
+
+@kernel
+def _close_bins(rolling: Rolling, until: float, tracked: bool) -> None:
+    skipped = math.floor((until - rolling.edge) / PERIOD) - rolling.size
+    if skipped > 0:  # the rest of a long gap fills the window on its own
+        rolling.edge += skipped * PERIOD
+    while until >= rolling.edge:
+        _spend(rolling, rolling.edge, tracked)
+        sums = rolling.bins[rolling.closed % rolling.size].sums
+        for i in range(SUMS):
+            sums[i], rolling.open[i] = rolling.open[i], 0.0
+        rolling.closed += 1
+        rolling.edge += PERIOD
+
+
+@kernel
+def count_step(rolling: Rolling, step: float) -> None:
+    rolling.open[STEPS] += 1
+    rolling.open[STEP_TIME] += step
+
+
+@kernel
+def count_drop(rolling: Rolling) -> None:
+    rolling.open[DROPPED] += 1
+
+
+@kernel
+def count_jitter(rolling: Rolling, a: Point, b: Point) -> None:
+    rolling.open[JITTER] += (b.x - a.x) ** 2 + (b.y - a.y) ** 2
+    rolling.open[JITTERS] += 1
+
+
+@kernel
+def count_label(rolling: Rolling, label: int, seconds: float) -> None:
+    rolling.open[LABEL_TIME + label] += seconds
+
+
+@kernel
+def count_event(rolling: Rolling, label: int, duration: float, amplitude: float) -> None:
+    rolling.open[EVENTS + label] += 1
+    rolling.open[EVENT_TIME + label] += duration
+    if label == SACCADE:
+        rolling.open[AMPLITUDE] += amplitude
+
+
+@kernel
+def _mean(total: float, count: float) -> float:
+    return total / count if count > 0 else math.nan
+
+
+@kernel
+def post_metrics(rolling: Rolling, outbox: Outbox, now: float) -> None:
+    total = rolling.total
+    for i in range(SUMS):
+        total[i] = 0.0
+    for index in range(min(rolling.closed, rolling.size)):
+        sums = rolling.bins[index].sums
+        for i in range(SUMS):
+            total[i] += sums[i]
+    settled = 0.0
+    for i in range(LABEL_TIME, SUMS):
+        settled += total[i]
+
+    m = _post(outbox, now)
+    m.eye, m.window, m.dropped = rolling.eye, total[ELAPSED], total[DROPPED]
+    m.fixation_rate = _mean(total[EVENTS + FIXATION], m.window)
+    m.saccade_rate = _mean(total[EVENTS + SACCADE], m.window)
+    m.pursuit_rate = _mean(total[EVENTS + PURSUIT], m.window)
+    m.blink_rate = _mean(total[EVENTS + LOST], m.window)
+    m.fixation_duration = _mean(total[EVENT_TIME + FIXATION], total[EVENTS + FIXATION])
+    m.saccade_duration = _mean(total[EVENT_TIME + SACCADE], total[EVENTS + SACCADE])
+    m.pursuit_duration = _mean(total[EVENT_TIME + PURSUIT], total[EVENTS + PURSUIT])
+    m.blink_duration = _mean(total[EVENT_TIME + LOST], total[EVENTS + LOST])
+    m.saccade_amplitude = _mean(total[AMPLITUDE], total[EVENTS + SACCADE])
+    m.fixation_share = _mean(total[LABEL_TIME + FIXATION], settled)
+    m.saccade_share = _mean(total[LABEL_TIME + SACCADE] + total[LABEL_TIME + PSO], settled)
+    m.pursuit_share = _mean(total[LABEL_TIME + PURSUIT], settled)
+    m.rate_hz = _mean(total[STEPS], total[STEP_TIME])
+    m.loss = _mean(total[UNTRACKED], m.window)
+    m.precision = math.sqrt(_mean(total[JITTER], total[JITTERS]))

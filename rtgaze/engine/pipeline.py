@@ -1,0 +1,96 @@
+"""The compiled loop: it routes each sample to the channel of its eye. One compilation serves every detector."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from rtgaze.compiled import Struct, array, kernel
+from rtgaze.compiled.outbox import FULL, Outbox
+from rtgaze.engine.channel import Channel, close_block, take, tick
+from rtgaze.engine.eyes import Pair, combine, is_position
+from rtgaze.engine.intake import RESET, Counts, is_time
+from rtgaze.labels import LOST
+from rtgaze.log import LEFT, RIGHT
+
+# What a call is for, unless it is for the samples from some index on.
+TICK, CLOSE = -1, -2
+
+
+class Block(Struct):
+    """All that starts afresh after a pause or a clock reset."""
+
+    started: bool
+    latest: float
+    pair: Pair
+    channels: Sequence[Channel] = array(Channel, 2)
+
+
+class Pipeline(Struct):
+    first_eye: int  # LEFT, RIGHT, or 0 for both combined
+    channel_count: int
+    rows: int
+    due: float  # stop before a sample this late, as a marker is waiting for it
+    counts: Counts
+    block: Block
+    outbox: Outbox
+
+
+@kernel
+def run(memory: Sequence[Pipeline], samples: Any, start: int) -> tuple[int, int]:
+    """Take samples from `start` on. Return the first that was left for later, and the words in the outbox.
+
+    For `TICK` and `CLOSE`, the first sample gives the time and nothing else.
+    """
+    pipeline = memory[0]
+    block, outbox = pipeline.block, pipeline.outbox
+    outbox.count = outbox.used = 0
+    if start < 0:
+        for index in range(pipeline.channel_count):
+            if start == TICK:
+                tick(block.channels[index], outbox, pipeline.rows, samples[0].t)
+            else:
+                close_block(block.channels[index], outbox, pipeline.rows, samples[0].t)
+        return 0, outbox.used
+
+    while start < len(samples) and outbox.used < FULL:
+        sample = samples[start]
+        if is_time(sample.t):
+            if sample.t >= pipeline.due or (block.started and sample.t < block.latest - RESET):
+                break
+            block.latest = max(block.latest, sample.t) if block.started else sample.t
+            block.started = True
+            _route(pipeline, sample)
+        else:
+            pipeline.counts.bad_time += 1
+            sample.label = sample.right_label = LOST
+        pipeline.rows += 1
+        start += 1
+    return start, outbox.used
+
+
+@kernel
+def _route(pipeline: Pipeline, sample: Any) -> None:
+    if sample.eyes and (pipeline.first_eye == 0 or pipeline.channel_count == 2):
+        combine(pipeline.block.pair, sample)
+    for index in range(pipeline.channel_count):
+        channel, eye = pipeline.block.channels[index], pipeline.first_eye + index
+        x, y, pupil = sample.x, sample.y, sample.pupil
+        if sample.eyes and eye == LEFT:
+            x, y, pupil = sample.left_x, sample.left_y, sample.left_pupil
+        elif sample.eyes and eye == RIGHT:
+            x, y, pupil = sample.right_x, sample.right_y, sample.right_pupil
+        if not is_position(x, y):
+            pipeline.counts.out_of_range += math.isfinite(x + y)
+            x = y = math.nan
+        if pipeline.channel_count == 1:
+            sample.x, sample.y, sample.pupil = x, y, pupil
+
+        if sample.eyes and eye and not sample.eyes & eye:
+            tick(channel, pipeline.outbox, pipeline.rows, sample.t)  # the other eye's row still tells the time
+            label = LOST if channel.intake.losing or not channel.intake.started else channel.label
+        else:
+            label = take(channel, pipeline.outbox, pipeline.counts, pipeline.rows, sample.t, x, y, pupil)
+        if index == 0:
+            sample.label = label
+        else:
+            sample.right_label = label
