@@ -1,0 +1,1 @@
+"""The engine on a running source, and its clients."""

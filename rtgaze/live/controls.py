@@ -1,0 +1,28 @@
+"""What an experiment can tell a running engine."""
+
+from abc import ABC, abstractmethod
+
+from rtgaze import log
+from rtgaze.messages.stream import Marker, Target
+
+
+class Controls(ABC):
+    @abstractmethod
+    def now(self) -> float: ...
+
+    @abstractmethod
+    def send(self, entry: Marker | Target | log.Command) -> None: ...
+
+    def mark(self, text: str, t: float | None = None) -> float:
+        """Put a marker in the stream, stamped here and now unless `t` is given. Returns its stamp."""
+        marker = Marker(self.now() if t is None else float(t), str(text))
+        self.send(marker)
+        return marker.t
+
+    def target(self, x: float, y: float, t: float | None = None) -> None:
+        """Say where the stimulus is, in degrees, from `t` on."""
+        self.send(Target(self.now() if t is None else float(t), float(x), float(y)))
+
+    def pause(self) -> None:
+        """Close the open events and start a new block, as after a recalibration."""
+        self.send(log.Pause())

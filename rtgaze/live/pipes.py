@@ -1,0 +1,56 @@
+"""Child processes of our own, and the maps that pass over their standard streams."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from typing import IO, Any
+
+from rtgaze.live import wire
+
+
+def spawn(module: str, descriptors: Sequence[int] = ()) -> subprocess.Popen[bytes]:
+    """Run a module, never the user's script. Its input closes when we die, and Ctrl-C reaches only us."""
+    return subprocess.Popen(
+        [sys.executable, "-c", f"import sys; sys.path[:] = sys.argv[1:]; import {module} as m; m.main()", *sys.path],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        pass_fds=descriptors,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    )
+
+
+def reap(child: subprocess.Popen[bytes], patience: float) -> None:
+    """Ask a child to finish by closing its input, and end it if it does not."""
+    try:
+        child.communicate(timeout=patience)
+    except subprocess.TimeoutExpired:
+        child.kill()
+        child.communicate()
+
+
+def claim_streams() -> tuple[IO[bytes], IO[bytes]]:
+    """In a child: take the standard streams for ourselves, since vendors' libraries print."""
+    inward, outward = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    return inward, outward
+
+
+def frame(fields: dict[str, Any]) -> bytes:
+    payload = wire.encode(fields)
+    return len(payload).to_bytes(4, "little") + payload
+
+
+def send(stream: IO[bytes], fields: dict[str, Any]) -> None:
+    stream.write(frame(fields))
+    stream.flush()
+
+
+def receive(stream: IO[bytes]) -> Iterator[dict[str, Any]]:
+    """Maps, until the other side closes or dies."""
+    while size := int.from_bytes(stream.read(4), "little"):
+        payload = stream.read(size)
+        if len(payload) < size:
+            return
+        yield wire.decode(payload)

@@ -1,0 +1,132 @@
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psutil
+import pytest
+
+import rtgaze
+from rtgaze import log
+from rtgaze.live.inbox import Inbox
+from rtgaze.live.pump import Pump
+from rtgaze.live.source import Source
+from rtgaze.messages.stream import Marker
+from tests.helpers import free_port, of, serving, topics, until
+
+
+def test_a_session_gives_the_messages_and_samples_of_replay(arff):
+    replayed = rtgaze.replay(arff)
+    with rtgaze.open(f"replay:{arff}", speed=30) as gaze:
+        assert list(gaze) == replayed.messages
+        assert np.array_equal(gaze.samples()["label"], replayed.live_labels)
+        assert (gaze.latest().t, gaze.screen.px, gaze.status.state) == (11.996, (1920, 1080), "ended")
+        assert not gaze.missed
+    assert not psutil.Process().children()
+
+
+def test_an_experiments_calls():
+    with rtgaze.open("sim") as gaze:
+        saccade = gaze.wait("onset.saccade", timeout=30)
+        assert gaze.wait("event.loss", timeout=0.01) is None
+        assert saccade.t <= until(gaze.latest).t + 0.002 <= gaze.now() + 0.002
+        before, stamp, after = gaze.now(), gaze.mark("flip"), gaze.now()
+        assert before <= stamp <= after
+        assert gaze.wait("marker", timeout=30) == Marker(stamp, "flip")
+        assert topics(gaze.poll())[0] == "onset.fixation"
+        with pytest.raises(rtgaze.Error, match=r"no topic starts with 'saccade'"):
+            gaze.wait("saccade")
+        gaze.mark("last")
+    last = gaze.poll()
+    assert of(last, "event.")[-1].truncated
+    assert of(last, "marker")[0].text == "last"
+    with pytest.raises(rtgaze.Error, match="closed"):
+        gaze.latest()
+
+
+def test_wait_passes_over_a_stale_onset_but_poll_keeps_it():
+    with rtgaze.open("sim") as gaze:
+        first = gaze.wait("event.saccade", timeout=30)
+        assert gaze.wait("onset.saccade", timeout=30).onset >= first.offset
+        assert of(gaze.poll(), "onset.saccade")[0].onset < first.offset
+
+
+def test_a_looped_replay_runs_on_in_time(arff):
+    with rtgaze.open(f"replay:{arff}", speed=100, loop=True) as gaze:
+        ends = [gaze.wait("block", timeout=30).t for _ in range(2)]
+        assert ends == pytest.approx([11.996, 24.092])
+        assert gaze.now() >= ends[-1]
+
+
+def test_a_client_survives_a_restart():
+    port = free_port()
+    with serving("sim", port=port):
+        gaze = rtgaze.connect(f"tcp://127.0.0.1:{port}")
+        first_run, sample = gaze.status.run, until(gaze.latest)
+    with gaze, serving("sim", port=port):
+        until(lambda: gaze.status.run != first_run)
+        restarted = gaze.mark("again")
+        assert gaze.wait("marker", timeout=30).text == "again"
+        assert until(lambda: gaze.latest().t > restarted > sample.t)
+        assert gaze.now() == pytest.approx(time.perf_counter(), abs=1)
+
+
+def test_no_server_and_a_wrong_source_are_explained():
+    with pytest.raises(rtgaze.Error, match="rtgaze serve"):
+        rtgaze.connect(str(free_port()), timeout=0.1)
+    with pytest.raises(rtgaze.Error, match=r"no source is called 'simm'; use one of .*sim"):
+        rtgaze.open("simm")
+    assert not psutil.Process().children()
+
+
+def test_a_dead_engine_is_an_error_not_a_silence():
+    with rtgaze.open("sim") as gaze:
+        (child,) = psutil.Process().children()
+        child.kill()
+        with pytest.raises(rtgaze.Error, match="died"):
+            gaze.wait("block")
+
+
+def test_a_script_needs_no_main_guard_and_its_engine_dies_with_it(tmp_path):
+    script = tmp_path / "experiment.py"
+    script.write_text(
+        "import rtgaze\ngaze = rtgaze.open('sim')\nprint(gaze.wait('metrics').topic, flush=True)\ninput()"
+    )
+    with subprocess.Popen([sys.executable, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+        assert parent.stdout.readline().strip() == b"metrics"
+        (child,) = psutil.Process(parent.pid).children()
+        parent.kill()
+    until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+
+
+class Dying(Source):
+    """Gives half a second of gaze, and then nothing."""
+
+    def start(self):
+        self._left = [log.samples(50, t=time.perf_counter() + np.arange(-50, 0) / 100, x=0, y=0)]
+
+    def read(self, timeout):
+        time.sleep(timeout)
+        return [self._left.pop()] if self._left else []
+
+
+def test_a_source_that_falls_silent_is_reported_and_its_events_close(monkeypatch):
+    monkeypatch.setattr(rtgaze.plugins, "installed", lambda kind: {"dying": f"{__name__}:Dying"})
+    pump = Pump("dying", None)
+    with ThreadPoolExecutor() as threads:
+        threads.submit(pump.run, wait=True)
+        try:
+            with rtgaze.connect(pump.address) as gaze:
+                assert gaze.wait("event.fixation", timeout=30).duration == pytest.approx(0.5)
+                until(lambda: gaze.status.state == "stalled")
+                assert "onset.loss" in topics(gaze.poll())
+        finally:
+            pump.stop()
+
+
+def test_an_inbox_counts_gaps_but_not_restarts():
+    inbox = Inbox()
+    for seq in (5, 6, 9, 0, 1):
+        inbox.count("metrics", seq)
+    assert inbox.missed == {"metrics": 2}
