@@ -1,0 +1,5 @@
+import sys
+
+from rtgaze.cli import main
+
+sys.exit(main())

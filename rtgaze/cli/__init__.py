@@ -1,0 +1,51 @@
+"""The `rtgaze` command. Each module in `commands` is a subcommand, and imports what is slow only when it runs."""
+
+import os
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Annotated, cast
+
+import typer
+
+import rtgaze
+from rtgaze.cli import commands
+from rtgaze.cli.shared import with_shared_options
+from rtgaze.errors import Error, UsageError
+
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exit status: 0, 1 for a failure, 2 for a wrong call. A user's mistake is one line, never a traceback."""
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(invoke_without_command=True)(_root)
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.command(module.name)(with_shared_options(import_module(f"{commands.__name__}.{module.name}").command))
+    try:
+        return app(arguments, prog_name="rtgaze", standalone_mode=False) or 0
+    except Error as error:
+        print(f"rtgaze: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except _WRONG_CALL as error:
+        command = error.ctx.command_path if error.ctx else "rtgaze"
+        print(f"rtgaze: {error.format_message().rstrip('.')}; see '{command} --help'", file=sys.stderr)
+        return 2
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    except BrokenPipeError:  # as when piped into `head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+_WRONG_CALL = cast(type[typer.BadParameter], typer.BadParameter.__base__)  # typer does not export it by name
+
+
+def _root(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print it and exit.")] = False
+) -> None:
+    """Fixations, saccades and pursuits from any eye tracker, live and in replay."""
+    if version or context.invoked_subcommand is None:
+        print(f"rtgaze {rtgaze.__version__}" if version else context.get_help())
+        raise typer.Exit

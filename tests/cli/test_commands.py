@@ -1,0 +1,68 @@
+import json
+import socket
+
+import pytest
+
+import rtgaze
+from rtgaze.cli import main
+from tests.helpers import free_port, serving
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_demo_shows_events_in_the_terminal(run):
+    status, out, _ = run("demo", "--seconds", 3, "--set", "speed=10")
+    assert status == 0
+    assert all(word in out for word in ("simulated", "fixation", "saccade", "500 Hz"))
+
+
+def test_doctor_tries_the_pipeline(run):
+    status, out, _ = run("doctor")
+    assert status == 0
+    assert "works" in out
+
+
+def test_listen_prints_until_the_source_is_over(run, arff):
+    with serving(f"replay:{arff}", "--wait", "--speed", 50) as (_, port):
+        status, out, _ = run("listen", port, "--topic", "event.", "--json")
+    expected = [m.topic for m in rtgaze.replay(arff).messages if m.topic.startswith("event.")]
+    assert (status, [json.loads(line)["topic"] for line in out.splitlines()]) == (0, expected)
+
+
+def test_options_come_from_a_config_file_and_flags_win(run, arff, tmp_path):
+    config = tmp_path / "lab.toml"
+    config.write_text("detector = 'ivt'\nwindow = 2\n[screen]\npx = [1920, 1080]\nmm = [531, 299]\ndistance_mm = 900")
+    _, out, _ = run("replay", arff, "--json", "--config", config, "--distance-mm", 300, "--set", "threshold=90")
+    screen = rtgaze.Screen((1920, 1080), (531, 299), 300)
+    expected = rtgaze.replay(arff, screen=screen, detector="ivt", window=2, threshold=90).messages
+    assert [json.loads(line).get("x") for line in out.splitlines()] == [getattr(m, "x", None) for m in expected]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "cure"),
+    [
+        ("replay --fast", 2, "rtgaze replay --help"),
+        ("replay {arff} --detector ivy", 2, "use one of"),
+        ("replay {arff} --screen 1920x1080", 2, "add --size-mm and --distance-mm"),
+        ("replay {arff} --screen wide", 2, "WIDTHxHEIGHT"),
+        ("replay {arff} --set window", 2, "NAME=VALUE"),
+        ("replay {arff} --config {arff}", 2, "not TOML"),
+        ("replay missing.arff", 1, "check the path"),
+        ("serve sim --publish nowhere", 2, "give one like"),
+        ("serve sim --publish 0.0.0.0:5590", 2, "not loopback"),
+        ("serve sim --publish {busy}", 1, "choose others with --publish"),
+    ],
+)
+def test_a_mistake_gets_one_line_with_its_cure(run, arff, arguments, status, cure):
+    busy = free_port()
+    with socket.create_server(("127.0.0.1", busy + 1)):
+        got, out, err = run(*(word.format(arff=arff, busy=busy) for word in arguments.split()))
+    assert (got, out, err.count("\n")) == (status, "", 1)
+    assert cure in err
