@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import inspect
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, get_args
@@ -46,9 +47,19 @@ def detect(t: ArrayLike, x: ArrayLike, y: ArrayLike, *, pupil: ArrayLike = math.
 
 
 def replay(path: str | PathLike[str] | files.Recording, *, screen: Screen | None = None, **settings: Any) -> Result:
-    """Run the engine over a file, exactly as it runs live. `settings` are those of `Engine`."""
-    recording = path if isinstance(path, files.Recording) else files.read(path, screen=screen)
-    return Result(Engine(**settings), recording.log())
+    """Run the engine over a file, exactly as it runs live. `settings` are those of `Engine` and of `read`."""
+    reading, settings = files.split_options(settings)
+    recording = path if isinstance(path, files.Recording) else files.read(path, screen=screen, **reading)
+    return Result(engine_for(recording, settings), recording.log())
+
+
+def engine_for(recording: files.Recording, settings: Mapping[str, Any]) -> Engine:
+    """With the settings stored in the recording, where none is given. Another detector starts from its own defaults."""
+    stored = recording.settings
+    if settings.get("detector") not in (None, stored.get("detector")):
+        own = inspect.signature(Engine).parameters
+        stored = {name: value for name, value in stored.items() if name in own}
+    return Engine(**stored | {name: value for name, value in settings.items() if name != "detector" or value})
 
 
 class Result:

@@ -1,71 +1,187 @@
 """A file's gaze, in the file's own units until degrees are asked for."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rtgaze import log
 from rtgaze.errors import Error
-from rtgaze.geometry import Floats, Screen, Units
-from rtgaze.log import Samples
-from rtgaze.messages.stream import Marker
+from rtgaze.files.parts.file import reading
+from rtgaze.files.parts.frames import DEGREES, AnyFrame, Convert, Frame
+from rtgaze.files.parts.tally import Tally, sides_of
+from rtgaze.geometry import Floats, Screen
+from rtgaze.log import Entry, Samples
+from rtgaze.messages.stream import Marker, Target
+
+Labels = NDArray[np.uint8]
 
 
-@dataclass
+@dataclass(eq=False)
 class Recording:
+    """`log()` and `info()` stream the file. The arrays load all of it, on first use.
+
+    A format supplies `entries`, which yields the log afresh on each call, in seconds and in `frame`. In degrees, it
+    reaches the engine untouched. A `Screen` among the entries is the geometry from there on.
+    """
+
     path: Path
     format: str
-    samples: log.Samples  # time in seconds, position in `units`
-    units: Units | Literal["degrees"]
+    entries: Callable[[], Iterable[Entry | Screen]] = field(repr=False)
+    frame: AnyFrame = DEGREES
     screen: Screen | None = None
+    screen_px: tuple[float, float] | None = None  # where the file gives no more of its screen than that
+    screen_note: str | None = None  # an assumption that holds only if the file's own geometry is used
     rate_hz: float | None = None  # from the header
-    block_starts: list[int] = field(default_factory=lambda: [0])
-    markers: list[Marker] = field(default_factory=list)
-    truth: NDArray[np.uint8] | None = None  # people's labels, where the file has them
-    assumptions: list[str] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)  # reading may add to them
+    settings: dict[str, Any] = field(default_factory=dict)  # of the engine that made the recording
+    details: dict[str, Any] = field(default_factory=dict)  # more for `info()`
+    read_truth: Callable[[], Labels] | None = field(default=None, repr=False)
+    read_vendor_labels: Callable[[], Labels] | None = field(default=None, repr=False)
+    _given: Screen | None = field(default=None, init=False, repr=False)
 
-    @property
-    def t(self) -> Floats:
-        return self.samples["t"]
+    def begin(self, screen: Screen | None) -> None:
+        """Read as far as the first sample, and settle which screen applies."""
+        markers = 0
+        for entry in self._stream():
+            if isinstance(entry, np.ndarray):
+                break
+            markers += isinstance(entry, Marker)
+            if isinstance(entry, Screen) and isinstance(self.frame, Frame) and self.frame.units == "px":
+                self.screen = entry
+        else:
+            holds = f"{markers} messages but no gaze samples" if markers else "no gaze samples"
+            raise Error(f"{self.path} ({self.format}) holds {holds}; export it again with its samples")
+        own = self.screen.px if self.screen else self.screen_px
+        if screen and own and not np.allclose(own, screen.px, atol=1):
+            self.assumptions.append("the screen given is used, though the file says {:g}x{:g} px".format(*own))
+        if self.screen_note and not screen:
+            self.assumptions.append(self.screen_note)
+        self._given, self.screen, self.screen_px = screen, screen or self.screen, own
 
-    @property
-    def x(self) -> Floats:
-        return self._in_degrees["x"]
-
-    @property
-    def y(self) -> Floats:
-        return self._in_degrees["y"]
-
-    def log(self) -> Iterator[log.Entry]:
-        """What the engine is fed in replay."""
-        yield from self.markers
-        for index, block in enumerate(np.split(self._in_degrees, self.block_starts[1:])):
-            if index:
-                yield log.Pause()
-            yield block.copy()
+    def log(self) -> Iterator[Entry]:
+        """What the engine is fed in replay: each array is new, and the caller's to change."""
+        screen, convert = self.screen, None
+        for entry in self._stream():
+            if isinstance(entry, Screen):
+                screen, convert = self._given or entry, None
+                continue
+            if self.frame != DEGREES and isinstance(entry, np.ndarray | Target):
+                convert = convert or self._converter(screen)
+                if isinstance(entry, Target):
+                    entry = Target(entry.t, *map(float, convert(np.array(entry.x), np.array(entry.y))))
+                else:
+                    for side in sides_of(entry):
+                        entry[side + "x"], entry[side + "y"] = convert(entry[side + "x"], entry[side + "y"])
+            yield entry
 
     def info(self) -> dict[str, Any]:
-        steps = np.diff(self.t)
+        """What the file holds, counted before the engine's intake."""
+        tally = Tally(self._stream())
         return {
             "format": self.format,
-            "samples": len(self.t),
-            "lost": int(np.isnan(self.samples["x"]).sum()),
-            "rate_hz": self.rate_hz or float(1 / steps[steps < 2.5 * np.median(steps)].mean()),
-            "duration_s": float(self.t[-1] - self.t[0]),
-            "assumptions": self.assumptions,
+            "samples": tally.samples,
+            "lost": tally.lost,
+            "rate_hz": self.rate_hz or tally.rate_hz,
+            "duration_s": round(tally.duration, 6),
+            "eyes": tally.eyes,
+            "pupil": tally.pupil,
+            "blocks": tally.blocks,
+            "markers": tally.markers,
+            "targets": tally.targets,
+            "units": str(self.frame),
+            "screen_px": self.screen_px,
+            "screen": self.screen and asdict(self.screen),
+            **self.details,
+            "assumptions": list(self.assumptions),
         }
 
     @cached_property
-    def _in_degrees(self) -> Samples:
-        if self.units == "degrees":
-            return self.samples
-        if self.screen is None:
-            raise Error(f"{self.path} does not give its screen; add --screen, --size-mm and --distance-mm")
-        samples = self.samples.copy()
-        samples["x"], samples["y"] = self.screen.to_degrees(samples["x"], samples["y"], self.units)
-        return samples
+    def raw(self) -> Samples:
+        """All samples, with positions as the file has them."""
+        return _joined(self._loaded)
+
+    @cached_property
+    def samples(self) -> Samples:
+        """All samples, in degrees, with each eye's columns."""
+        return _joined(self.log())
+
+    @cached_property
+    def t(self) -> Floats:
+        return np.concatenate([entry["t"] for entry in self._loaded if isinstance(entry, np.ndarray)])
+
+    @cached_property
+    def x(self) -> Floats:
+        """Degrees; the mean of the eyes that are tracked."""
+        return _mean_of_eyes(self.samples, "x")
+
+    @cached_property
+    def y(self) -> Floats:
+        return _mean_of_eyes(self.samples, "y")
+
+    @cached_property
+    def pupil(self) -> Floats:
+        """In the tracker's own unit."""
+        return _mean_of_eyes(self.raw, "pupil")
+
+    @cached_property
+    def markers(self) -> list[Marker]:
+        return [entry for entry in self._stream() if isinstance(entry, Marker)]
+
+    @cached_property
+    def targets(self) -> list[Target]:
+        return [entry for entry in self.log() if isinstance(entry, Target)]
+
+    @cached_property
+    def blocks(self) -> list[slice]:
+        """The rows of each stretch of recording between pauses."""
+        edges, row = {0}, 0
+        for entry in self._loaded:
+            if isinstance(entry, np.ndarray):
+                row += len(entry)
+            elif isinstance(entry, log.Pause):
+                edges.add(row)
+        starts = sorted(edges | {row})
+        return list(map(slice, starts, starts[1:]))
+
+    @cached_property
+    def truth(self) -> Labels | None:
+        """People's label for each sample, where the file has them."""
+        return self.read_truth() if self.read_truth else None
+
+    @cached_property
+    def vendor_labels(self) -> Labels | None:
+        """The label that the vendor's software gave each sample; of two eyes, the left one's."""
+        return self.read_vendor_labels() if self.read_vendor_labels else None
+
+    @cached_property
+    def _loaded(self) -> list[Entry | Screen]:
+        return list(self._stream())
+
+    def _stream(self) -> Iterator[Entry | Screen]:
+        if "_loaded" in vars(self):
+            yield from (_joined([entry]) if isinstance(entry, np.ndarray) else entry for entry in self._loaded)
+        else:
+            with reading(self.path):
+                yield from (entry for entry in self.entries() if not isinstance(entry, np.ndarray) or len(entry))
+
+    def _converter(self, screen: Screen | None) -> Convert:
+        try:
+            return self.frame.converter(screen)
+        except Error as error:
+            raise Error(f"{self.path} {error}") from None
+
+
+def _joined(entries: Iterable[Entry | Screen]) -> Samples:
+    """Copied as bytes, which numpy does several times as fast as records."""
+    parts = [np.ascontiguousarray(entry).view(np.uint8) for entry in entries if isinstance(entry, np.ndarray)]
+    return np.concatenate(parts).view(log.SAMPLE)
+
+
+def _mean_of_eyes(samples: Samples, name: str) -> Floats:
+    left, right = samples[f"left_{name}"], samples[f"right_{name}"]
+    return np.where(samples["eyes"] == 0, samples[name], (np.fmin(left, right) + np.fmax(left, right)) / 2)

@@ -1,0 +1,42 @@
+"""What users can say about a file that does not say it itself."""
+
+from typing import Literal
+
+from rtgaze import plugins
+from rtgaze.errors import UsageError
+
+TimeUnit = Literal["s", "ms", "us", "ns"]
+Unit = Literal["px", "norm", "deg", "height", "mm", "cm"]
+Origin = Literal["top-left", "bottom-left", "centre", "centre-down"]
+
+PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+EYES = ("", "left_", "right_")
+ROLES = (
+    "t",
+    *(eye + name for eye in EYES for name in ("x", "y", "pupil", "valid")),
+    *("target_x", "target_y", "marker", "trial", "label"),
+)
+
+
+class ReadOptions(plugins.Options, frozen=True):
+    """Each applies only to formats that leave it open, so one set of options serves a study of mixed files."""
+
+    columns: str | dict[str, str | int] | None = None  # "t=Time,x=2,y=3", or a role for each column: "t,_,x,y"
+    time_unit: TimeUnit | None = None
+    units: Unit | None = None
+    origin: Origin | None = None
+    rate_hz: plugins.Positive | None = None  # for a table that counts rows, or has no time
+    lost_value: float | None = None  # what x and y both hold when gaze is lost
+    stream: str | None = None  # the name of an XDF file's gaze stream
+    camera_degrees: str | tuple[plugins.Positive, plugins.Positive] | None = None  # a scene camera's field: "100x56"
+
+    def roles(self) -> dict[str, str]:
+        """`columns`, as the name or the number from 1 of each role's column."""
+        pairs = self.columns or {}
+        if isinstance(pairs, str):
+            items = [item.partition("=") for item in pairs.split(",")]
+            pairs = {role.strip(): name or place for place, (role, _, name) in enumerate(items, 1)}
+        roles = {"t" if role == "time" else role: str(name) for role, name in pairs.items() if role not in ("", "_")}
+        if unknown := roles.keys() - set(ROLES):
+            raise UsageError(f"--columns has no role {min(unknown)!r}; write ROLE=COLUMN with {', '.join(ROLES)}")
+        return roles

@@ -1,0 +1,91 @@
+"""Finding a dialect's table in a file. Only reading one imports polars."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
+
+from rtgaze.errors import Error
+from rtgaze.files.parts.delimited import MOST_COLUMNS, Delimited, headers
+from rtgaze.files.parts.dialect import Dialect
+from rtgaze.files.parts.file import File
+from rtgaze.files.parts.options import ReadOptions
+from rtgaze.files.recording import Recording
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from rtgaze.files.parts.rows import Rows
+
+BATCH = 1 << 17  # rows
+
+
+@dataclass
+class Columnar:
+    """A table whose cells have types already, as in Parquet."""
+
+    file: File
+    scan: pl.LazyFrame
+    preamble = ""
+
+    @cached_property
+    def names(self) -> Sequence[str]:
+        return self.scan.collect_schema().names()
+
+    def cells(
+        self, numbers: Collection[int], texts: Collection[int], ragged: bool, notes: list[str]
+    ) -> Iterator[pl.DataFrame]:
+        import polars as pl
+
+        scan = self.scan.select(pl.nth(place).alias(str(place)) for place in sorted({*numbers, *texts}))
+        scan = scan.with_columns(pl.selectors.temporal().dt.cast_time_unit("ns").cast(pl.Int64) / 1e9)
+        try:
+            for start in range(0, self.scan.select(pl.len()).collect().item(), BATCH):
+                yield scan.slice(start, BATCH).collect().with_row_index("line", start + 1)
+        except pl.exceptions.PolarsError as error:
+            raise _unreadable(self.file, error) from None
+
+
+Table = Delimited | Columnar
+
+
+@lru_cache(maxsize=1)
+def tables(file: File) -> Sequence[Table]:
+    """Each way to see the file as a table with a header."""
+    if not file.head.startswith(b"PAR1"):
+        return headers(file)
+    import polars as pl
+
+    try:
+        with file.open() as stream:
+            table = Columnar(file, pl.scan_parquet(stream.read() if file.gzipped else file.path, glob=False))
+        if len(table.names) > MOST_COLUMNS:
+            raise Error(f"{file.path} has over {MOST_COLUMNS:,} columns, the limit; export fewer")
+    except pl.exceptions.PolarsError as error:
+        raise _unreadable(file, error) from None
+    return [table]
+
+
+def find(file: File, options: ReadOptions, dialects: Iterable[Dialect]) -> tuple[Table, Dialect] | None:
+    """The first dialect that fits. None does if the user named the columns."""
+    pairs = ((table, dialect) for dialect in dialects for table in tables(file) if dialect.fits(table.names))
+    return None if options.columns else next(pairs, None)
+
+
+def rows_of(table: Table, dialect: Dialect) -> Rows:
+    from rtgaze.files.parts.rows import Rows
+
+    return Rows(table.file.path, table, dialect, dialect.places(table.names), [])
+
+
+def read_table(table: Table, dialect: Dialect) -> Recording:
+    """A vendor's table, which needs no options."""
+    from rtgaze.files.parts.table import recording
+
+    return recording(rows_of(table, dialect), ReadOptions())
+
+
+def _unreadable(file: File, error: Exception) -> Error:
+    return Error(f"{file.path} is not a whole Parquet table ({str(error).splitlines()[0]}); copy or export it again")
