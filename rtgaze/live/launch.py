@@ -1,7 +1,11 @@
 """`rtgaze.open`: an engine of one's own, in a child process so that a busy drawing loop cannot delay it."""
 
+import os
+import subprocess
+import sys
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import IO, Any, cast
 
 import msgspec
@@ -10,16 +14,21 @@ from rtgaze import plugins
 from rtgaze.errors import Error, UsageError
 from rtgaze.geometry import Screen
 from rtgaze.live import pipes
-from rtgaze.live.ring import Handle, Ring
+from rtgaze.live.remote import Owned
+from rtgaze.live.ring import Handle, Ring, RingOutput
 from rtgaze.live.session import Session
 
-PATIENCE = 40.0  # seconds for the child to flush and finish
+PATIENCE = 60.0  # seconds for the child to flush and finish
+
+_DIED = "the engine's process died; its traceback, if any, is on standard error"
 
 
-def open(source: str, *, screen: Screen | None = None, publish: str | None = None, **options: Any) -> Session:
+def open(source: object, *, screen: Screen | None = None, publish: str | None = None, **options: Any) -> Session:
     """Start an engine on `source`, and return a session that owns it.
 
-    `options` go to the source or to `Engine`, by name. The server takes free ports unless `publish` names an address.
+    `source` is a name, or a tracker's own object that the experiment has already connected. `record=FILE`, `lsl_out`
+    and `keys` are as for `rtgaze serve`; other `options` go to the source or to `Engine`, by name. The server takes
+    free ports unless `publish` names an address.
     """
     if isinstance(detector := options.get("detector"), type):
         if detector.__module__ == "__main__":
@@ -28,52 +37,78 @@ def open(source: str, *, screen: Screen | None = None, publish: str | None = Non
     with ExitStack() as on_failure:
         ring = Ring.create()
         on_failure.callback(ring.close)
-        setup = {"source": source, "publish": publish, "screen": screen, "ring": ring.handle, "options": options}
-        child = pipes.spawn(__name__, [ring.handle.descriptor] if ring.handle.descriptor >= 0 else [])
-        on_failure.callback(pipes.reap, child, 0.5)
-        pipes.send(cast(IO[bytes], child.stdin), plugins.plain(setup))
-        reply = next(pipes.receive(cast(IO[bytes], child.stdout)), {"error": _DIED})
-        if "error" in reply:
-            raise (UsageError if reply.get("usage") else Error)(reply["error"])
-        session = Session(reply["address"], ring=ring, engine=_Child(child))
+        if isinstance(source, str):
+            child = pipes.spawn(__name__, [ring.handle.descriptor] if ring.handle.descriptor >= 0 else [])
+            on_failure.callback(pipes.reap, child, 0.5)
+            setup = {"source": source, "publish": publish, "screen": screen, "ring": ring.handle, "options": options}
+            session = Session(_Child(child, plugins.plain(setup), ring))
+        else:
+            from rtgaze.live.adopted import adopt  # it brings numba into this process
+
+            session = Session(adopt(source, publish, screen, ring, options))
         on_failure.pop_all()
         return session
 
 
-_DIED = "the engine's process died; its traceback, if any, is on standard error"
+class _Child(Owned):
+    """Files are named over the child's standard streams, which nobody else can reach."""
 
-
-class _Child:
-    def __init__(self, process: Any) -> None:
+    def __init__(self, process: subprocess.Popen[bytes], setup: dict[str, Any], ring: Ring) -> None:
         self._process = process
+        super().__init__(self._call(setup)["address"], setup["options"].get("keys"), ring)
 
     def check(self) -> None:
+        super().check()
         if self._process.poll():
             raise Error(_DIED)
 
-    def stop(self) -> None:
+    def _record(self, path: str | os.PathLike[str] | None) -> None:
+        self._call({"record": None if path is None else str(Path(path).absolute())})
+
+    def _stop(self) -> None:
         pipes.reap(self._process, PATIENCE)
+
+    def _call(self, request: dict[str, Any]) -> dict[str, Any]:
+        with suppress(BrokenPipeError):
+            pipes.send(cast(IO[bytes], self._process.stdin), request)
+        reply = next(pipes.receive(cast(IO[bytes], self._process.stdout)), {"error": _DIED})
+        if "error" in reply:
+            raise (UsageError if reply.get("usage") else Error)(reply["error"])
+        return reply
 
 
 def main() -> None:
     from rtgaze.live.pump import Pump  # numba is for the child alone
 
     inward, outward = pipes.claim_streams()
-    setup = next(pipes.receive(inward))
-    try:
-        screen = msgspec.convert(setup["screen"], Screen | None)
-        pump = Pump(setup["source"], setup["publish"], screen, Ring(Handle(*setup["ring"])), **setup["options"])
-    except Error as error:
-        pipes.send(outward, {"error": str(error), "usage": isinstance(error, UsageError)})
-        return
+    requests = pipes.receive(inward)
 
-    def stop_with_parent() -> None:
-        inward.read()
+    def refuse(error: Error) -> None:
+        pipes.send(outward, {"error": str(error), "usage": isinstance(error, UsageError)})
+
+    def obey_parent() -> None:
+        with suppress(BrokenPipeError):
+            for request in requests:
+                try:
+                    pump.stop_recording() if request["record"] is None else pump.start_recording(request["record"])
+                    pipes.send(outward, {})
+                except Error as error:
+                    refuse(error)
         pump.stop()
 
-    threading.Thread(target=stop_with_parent, daemon=True).start()
-    pipes.send(outward, {"address": pump.address})
+    setup = next(requests)
+    try:
+        screen, ring = msgspec.convert(setup["screen"], Screen | None), Ring(Handle(*setup["ring"]))
+        pump = Pump(setup["source"], setup["publish"], screen, [RingOutput(ring)], **setup["options"])
+    except Error as error:
+        refuse(error)
+        return
+    listener = threading.Thread(target=obey_parent, daemon=True)
+    listener.start()
+    with suppress(BrokenPipeError):
+        pipes.send(outward, {"address": pump.address})
     try:
         pump.run(wait=True)
-    except Error:
-        return  # the status message has told the parent
+    except Error as error:
+        print(f"rtgaze: {error}", file=sys.stderr)
+    listener.join()  # the parent may still ask, and then deserves an answer

@@ -22,9 +22,12 @@ def mirror(socket: zmq.Socket[bytes], inbox: Inbox) -> Ring:
     def copy() -> None:
         with suppress(zmq.ContextTerminated), socket:
             while True:
-                fields = wire.decode(socket.recv_multipart()[-1])
-                inbox.count("gaze", fields["seq"])
-                ring.write(wire.to_samples(fields))
+                try:
+                    fields = wire.decode(socket.recv_multipart()[-1])
+                    inbox.count("gaze", fields["seq"])
+                    ring.write(wire.to_samples(fields))
+                except (*wire.UNREADABLE, ValueError, KeyError, TypeError, OverflowError):
+                    inbox.missed["garbage"] += 1
                 flowing.set()
 
     threading.Thread(target=copy, daemon=True).start()

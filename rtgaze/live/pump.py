@@ -2,26 +2,30 @@
 
 import math
 import secrets
+import sys
+import threading
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
+from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from rtgaze import log
-from rtgaze.engine import Engine
+from rtgaze import entries, log
 from rtgaze.errors import Error, UsageError
 from rtgaze.geometry import Screen
 from rtgaze.live import wire
-from rtgaze.live.following import Followers
-from rtgaze.live.ring import Ring
+from rtgaze.live.dispatch import Dispatcher, Output
+from rtgaze.live.lsl_out import LslOut
 from rtgaze.live.sockets import Sockets
 from rtgaze.live.source import open_source
-from rtgaze.messages.status import Clock, State, Status
+from rtgaze.messages.status import State, Status
 
 READ_TIMEOUT = 0.005  # also the longest that a request waits
 OVERDUE = 0.25  # seconds of silence after which the engine is told the time; bursty trackers stay well under it
 TICK_PERIOD = 0.05
+CHORES_PERIOD = 0.02  # seconds between looks for new subscribers and for changes to report
 STATUS_PERIOD = 1.0
 SUBSCRIBING = 0.1  # seconds for a first subscriber to finish subscribing
 
@@ -30,90 +34,120 @@ class Pump:
     """Serves `source` on `publish`, or on any free ports. `options` go to the source or the engine, by name."""
 
     def __init__(
-        self, source: str, publish: str | None, screen: Screen | None = None, ring: Ring | None = None, **options: Any
+        self,
+        source: object,
+        publish: str | None,
+        screen: Screen | None = None,
+        outputs: Sequence[Output] = (),
+        *,
+        record: str | PathLike[str] | None = None,
+        keys: str | PathLike[str] | None = None,
+        lsl_out: bool = False,
+        **options: Any,
     ) -> None:
-        with ExitStack() as stack:
-            self._sockets = stack.enter_context(closing(Sockets(publish)))
-            self._source, settings = open_source(source, screen, options)
-            stack.callback(self._source.close)
-            followers = settings.pop("followers", None)
-            self._engine = Engine(**settings)
-            self._followers = Followers(self._engine.settings, followers) if followers else None
-            self._cleanup = stack.pop_all()
-        self.address = self._sockets.address.events
-        self._name, self._ring, self._run = source, ring, secrets.token_hex(8)
+        self._run = secrets.token_hex(8)
         self._state: State = "waiting"
         self._stopping = False
+        self._lock = threading.Lock()  # held by whichever thread is using the dispatcher
         self._samples = 0
         self._last_t = self._heard = self._ticked = math.nan
         self._latency, self._bursts = 0.0, 0
-        self._reported: tuple[State, Clock] | None = None
-        self._report_due = 0.0
+        self._reported: object = None
+        self._chores_due = self._report_due = 0.0
+        self._complaints: list[str] = []
+        with ExitStack() as stack:
+            self._sockets = stack.enter_context(closing(Sockets(publish, keys)))
+            self._kind, self._source, settings = open_source(source, screen, options)
+            stack.callback(self._source.close)
+            self._clock = self._source.clock  # as last reported
+            outputs = [*outputs, self._sockets]
+            if lsl_out:
+                outputs.append(stack.enter_context(closing(LslOut(self._source, self._sockets.address.port))))
+            self._dispatcher = stack.enter_context(closing(Dispatcher(settings, outputs)))
+            if record is not None:
+                self.start_recording(record)
+            self._cleanup = stack.pop_all()
+        self.address = self._sockets.address.events
 
     def run(self, wait: bool = False) -> None:
         """Serve until the source ends or `stop` is called. With `wait`, start only once someone subscribes."""
-        with self._cleanup:
-            try:
-                if wait:
-                    self._await_subscriber()
-                self._source.start()
-                self._state, self._heard = "streaming", time.perf_counter()
-                while not self._stopping:
-                    self._turn()
-            except BaseException as error:
-                self._finish("failed", str(error) if isinstance(error, Error) else repr(error))
-                raise
-            self._finish("ended", "")
+        try:
+            if wait:
+                self._await_subscriber()
+            self.start()
+            while self.turn(READ_TIMEOUT):
+                pass
+        except BaseException as error:
+            self.finish(error)
+            raise
+        self.finish()
+
+    def start(self) -> None:
+        self._source.start()
+        self._state, self._heard = "streaming", time.perf_counter()
+
+    def turn(self, timeout: float) -> bool:
+        """Deal with whatever comes within `timeout`. False once it is time to `finish`."""
+        arrived = self._source.read(timeout)
+        with self._lock:
+            for entry in arrived:
+                self._take(entry)
+            now = time.perf_counter()
+            if now - self._heard > OVERDUE and self._source.can_stall:
+                self._stall(now)
+            self._sockets.answer(self.obey)
+            self._dispatcher.relay_followers()
+            if self._source.clock is not self._clock:
+                self._report()
+            elif now >= self._chores_due:
+                self._chores_due = now + CHORES_PERIOD
+                if self._sockets.has_new_subscriber() or now >= self._report_due or self._news() != self._reported:
+                    self._report()
+        return not self._stopping
 
     def stop(self) -> None:
         """Safe from a signal handler or another thread."""
         self._stopping = True
 
-    def _await_subscriber(self) -> None:
-        while not (self._stopping or self._sockets.has_new_subscriber()):
-            self._sockets.answer(self._obey)
-            time.sleep(READ_TIMEOUT)
-        time.sleep(SUBSCRIBING)
+    def finish(self, error: BaseException | None = None) -> None:
+        """Flush, say so, and let go of everything. Raises if the recording lacks anything."""
+        with self._lock, self._cleanup:
+            self._stopping = True
+            self._sockets.answer(self.obey)
+            self._dispatcher.feed(log.End())
+            self._dispatcher.close()
+            self._state = "failed" if error else "ended"
+            if recorder := self._dispatcher.recorder:
+                recorder.close()  # first, so that whoever hears the end finds the file whole
+            self._report(str(error) if isinstance(error, Error) else repr(error) if error else "")
+            self._dispatcher.recorder = None
+        if recorder and recorder.error and not error:
+            raise Error(recorder.error)
 
-    def _turn(self) -> None:
-        for entry in self._source.read(READ_TIMEOUT):
-            if isinstance(entry, log.End):
-                self.stop()
+    def start_recording(self, path: str | PathLike[str]) -> None:
+        """Safe from another thread, as is `stop_recording`."""
+        if self._stopping:
+            raise Error("the source is over, so there is nothing to record; open it again")
+        prepared = self._dispatcher.prepare_recording(path, {"source": self._kind, "screen": self._source.screen})
+        with self._lock:
+            if self._stopping:
+                prepared[0].close()
             else:
-                self._feed(entry)
-        now = time.perf_counter()
-        if self._source.can_stall and now - self._heard > OVERDUE:
-            self._stall(now)
-        self._sockets.answer(self._obey)
-        self._publish_followers()
-        changed = self._reported != (self._state, self._source.clock)
-        if self._sockets.has_new_subscriber() or changed or now >= self._report_due:
-            self._report()
+                self._dispatcher.start_recording(*prepared)
+                self._report()
 
-    def _feed(self, entry: log.Entry) -> None:
-        for message in self._engine.feed(entry):
-            self._sockets.publish(message.topic, message.fields())
-        if isinstance(entry, np.ndarray) and len(entry):
-            if self._ring:
-                self._ring.write(entry)
-            self._sockets.publish_gaze(entry)
-            self._state, self._heard = "streaming", time.perf_counter()
-            self._samples += len(entry)
-            if math.isfinite(t := entry["t"].item(-1)):
-                self._last_t = t
-                self._latency += self._source.clock.at(self._heard) - t
-                self._bursts += 1
-        if self._followers:
-            self._followers.take(entry)
+    def stop_recording(self) -> None:
+        with self._lock:
+            recorder, self._dispatcher.recorder = self._dispatcher.recorder, None
+            if recorder:
+                self._report()
+        if recorder:
+            recorder.close()
+            if recorder.error:
+                raise Error(recorder.error)
 
-    def _stall(self, now: float) -> None:
-        """A tick is timed from the last sample, not read off the clock, so the tracker's latency is not a loss."""
-        self._state = "stalled"
-        if self._samples and not now - self._ticked < TICK_PERIOD:
-            self._ticked = now
-            self._feed(log.Tick(self._last_t + now - self._heard))
-
-    def _obey(self, request: dict[str, Any]) -> dict[str, Any]:
+    def obey(self, request: dict[str, Any]) -> dict[str, Any]:
+        """Carry out a request of the control protocol, on the pump's own thread."""
         host = time.perf_counter()
         fields = {name: value for name, value in request.items() if name != "id"}
         command = fields.get("command")
@@ -122,39 +156,70 @@ class Pump:
         if command in ("marker", "target") and fields.get("t") is None:
             fields["t"] = self._source.clock.at(host)
         if command != "time":
-            self._feed(wire.to_entry(fields))
+            self._dispatcher.feed(entries.from_fields(fields))
         return {"t": self._source.clock.at(host), "host": host}
 
-    def _publish_followers(self) -> None:
-        while self._followers and self._followers.said:
-            self._sockets.publish(*self._followers.said.popleft())
+    def _await_subscriber(self) -> None:
+        while not self._stopping:
+            with self._lock:
+                if self._sockets.has_new_subscriber():
+                    break
+                self._sockets.answer(self.obey)
+            time.sleep(READ_TIMEOUT)
+        time.sleep(SUBSCRIBING)
 
-    def _finish(self, state: State, error: str) -> None:
-        self._sockets.answer(self._obey)
-        self._feed(log.End())
-        if self._followers:
-            self._followers.close()
-            self._publish_followers()
-        self._state = state
-        self._report(error)
+    def _take(self, entry: log.Entry) -> None:
+        if isinstance(entry, log.End):
+            self.stop()
+            return
+        self._dispatcher.feed(entry)
+        if isinstance(entry, np.ndarray) and len(entry):
+            self._state, self._heard = "streaming", time.perf_counter()
+            self._samples += len(entry)
+            if math.isfinite(t := entry.item(-1)[0]):
+                self._last_t = t
+                self._latency += self._source.clock.at(self._heard) - t
+                self._bursts += 1
+        elif isinstance(entry, log.Pause) and self._source.can_stall:
+            self._state = "paused"
 
-    def _report(self, error: str = "") -> None:
-        now, clock = time.perf_counter(), self._source.clock
+    def _stall(self, now: float) -> None:
+        """A tick is timed from the last sample, not read off the clock, so the tracker's latency is not a loss."""
+        if self._state != "paused":
+            self._state = "stalled"
+        if not now - self._ticked < TICK_PERIOD:
+            self._ticked = now
+            t = self._last_t + now - self._heard
+            self._dispatcher.feed(log.Tick(t if math.isfinite(t) else self._source.clock.at(now)))
+
+    def _news(self) -> object:
+        """What is reported as soon as it changes."""
+        return self._state, self._dispatcher.errors
+
+    def _report(self, failure: str = "") -> None:
+        now, recorder, errors = time.perf_counter(), self._dispatcher.recorder, self._dispatcher.errors
+        self._clock = clock = self._source.clock
+        for error in errors:  # nobody may be reading the status
+            if error not in self._complaints and not self._stopping:
+                print(f"rtgaze: {error}", file=sys.stderr, flush=True)
+        self._complaints = errors
+        silence = [self._source.why_silent()] if self._state == "stalled" else []
         status = Status(
             t=clock.at(now),
             protocol=wire.PROTOCOL,
             run=self._run,
             state=self._state,
-            error=error or (self._followers.error if self._followers else ""),
-            source=self._name.partition(":")[0],  # an address can be a path, with a person's name in it
-            detector=self._engine.settings["detector"],
+            error=failure or ". ".join(errors + silence),
+            source=self._kind,  # an address can be a path, with a person's name in it
+            detector=self._dispatcher.settings["detector"],
             screen=self._source.screen,
             clock=clock,
+            recording=bool(recorder and recorder.is_running and self._state not in ("ended", "failed")),
             samples=self._samples,
-            dropped=self._engine.dropped() | {"requests": self._sockets.refused},
+            dropped=self._dispatcher.engine.dropped() | self._sockets.dropped(),
             latency_ms=1e3 * self._latency / self._bursts / clock.speed if self._bursts else math.nan,
             device=self._source.status(),
         )
-        self._sockets.publish(status.topic, status.fields())
-        self._reported, self._report_due = (self._state, clock), now + STATUS_PERIOD
+        self._dispatcher.say(status.topic, status.fields())
+        self._reported, self._report_due = self._news(), now + STATUS_PERIOD
         self._latency, self._bursts = 0.0, 0

@@ -7,6 +7,7 @@ nobody's death matters to the others. The memory has no name in any file system:
 
 import mmap
 import os
+import platform
 import secrets
 import struct
 import sys
@@ -23,11 +24,13 @@ CAPACITY = 1 << 16  # half a minute at 2000 Hz
 
 _HEADER = 64  # bytes; holds the two counters
 _CLAIMED, _WRITTEN = 0, 1
+_ATTEMPTS = range(100)
 _SIZE = log.SAMPLE.itemsize
 _unpack = struct.Struct("".join(log.SAMPLE[name].char for name in log.COLUMNS)).unpack_from
 
 Sample: Any = namedtuple("Sample", log.COLUMNS)  # type: ignore[misc]
 
+_REORDERS = platform.machine().lower() not in ("x86_64", "amd64")  # x86 keeps loads in order, and stores too
 _lock = threading.Lock()
 
 
@@ -78,23 +81,27 @@ class Ring:
         end = self._counters[_WRITTEN] + len(samples)
         data = samples[-self.capacity :].tobytes()
         self._counters[_CLAIMED] = end
-        _fence()
+        if _REORDERS:
+            _fence()
         start = _HEADER + (end * _SIZE - len(data)) % (self.capacity * _SIZE)
         room = min(len(data), len(self._map) - start)
         self._map[start : start + room] = data[:room]
         self._map[_HEADER : _HEADER + len(data) - room] = data[room:]
-        _fence()
+        if _REORDERS:
+            _fence()
         self._counters[_WRITTEN] = end
 
     def latest(self) -> Any:
         """The newest sample as a named tuple; None before the first, or if the writer died while overwriting it."""
-        for _ in range(100):
+        for _ in _ATTEMPTS:
             index = self._counters[_WRITTEN] - 1
             if index < 0:
                 break
-            _fence()
+            if _REORDERS:
+                _fence()
             values = _unpack(self._map, _HEADER + index % self.capacity * _SIZE)
-            _fence()
+            if _REORDERS:
+                _fence()
             if index >= self._counters[_CLAIMED] - self.capacity:
                 return tuple.__new__(Sample, values)
         return None
@@ -102,12 +109,14 @@ class Ring:
     def read(self, start: int) -> tuple[log.Samples, int]:
         """The intact samples from number `start` on, and the number to start from next time."""
         end = self._counters[_WRITTEN]
-        _fence()
+        if _REORDERS:
+            _fence()
         start = max(start, end - self.capacity)
         first, size = _HEADER + start % self.capacity * _SIZE, (end - start) * _SIZE
         data = bytearray(self._map[first : first + size])
         data += self._map[_HEADER : _HEADER + size - len(data)]
-        _fence()
+        if _REORDERS:
+            _fence()
         overwritten = max(self._counters[_CLAIMED] - self.capacity - start, 0)
         return np.frombuffer(data, log.SAMPLE)[overwritten:], end
 
@@ -117,6 +126,18 @@ class Ring:
             self._map.close()
             if self.handle.descriptor >= 0:
                 os.close(self.handle.descriptor)
+
+
+class RingOutput(NamedTuple):
+    """A ring as one of the pump's outputs."""
+
+    ring: Ring
+
+    def publish(self, topic: str, fields: dict[str, Any]) -> None:
+        """Only samples go in a ring."""
+
+    def publish_gaze(self, samples: log.Samples) -> None:
+        self.ring.write(samples)
 
 
 class Reader:

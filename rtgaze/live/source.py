@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, ClassVar
 
 from rtgaze import plugins
+from rtgaze.errors import UsageError
 from rtgaze.geometry import Screen
 from rtgaze.log import Entry
 from rtgaze.messages.status import Clock
@@ -19,8 +21,14 @@ class Source(ABC):
 
     Options: ClassVar[type[plugins.Options]] = plugins.Options
     can_stall: ClassVar[bool] = True  # false if silence is part of the data, as in a file
+    thread_safe: ClassVar[bool] = True  # false if an adopted device may be used only on its owner's thread
 
-    def __init__(self, address: str, screen: Screen | None, options: Any) -> None:
+    @classmethod
+    def adopts(cls, device: object) -> bool:
+        """Whether this is a vendor's object that the source can take in place of an address."""
+        return False
+
+    def __init__(self, address: Any, screen: Screen | None, options: Any) -> None:
         """Check what can be checked, and connect. Data should not pile up until `start`."""
         self.screen = screen
         self.clock = Clock()  # by default, `time.perf_counter` itself
@@ -36,14 +44,31 @@ class Source(ABC):
         """Plain values for the `device` field of the status message."""
         return {}
 
+    def why_silent(self) -> str:
+        """The likely cause of a stall, and its cure."""
+        return "the source is silent; check that the tracker is running"
+
     def close(self) -> None:  # noqa: B027
         """Let go of the device."""
 
 
-def open_source(name: str, screen: Screen | None, options: Mapping[str, Any]) -> tuple[Source, dict[str, Any]]:
-    """Open a source with those of `options` that are its own, and return the others too."""
-    kind, _, address = name.partition(":")
-    cls: type[Source] = plugins.load("source", kind, {})
+def find_source(source: object) -> tuple[str, type[Source], Any]:
+    """The kind, class and address of a source that is given by name, or as a vendor's object."""
+    if isinstance(source, str):
+        kind, _, address = source.partition(":")
+        return kind, plugins.load("source", kind, {}), address
+    for kind in plugins.installed("source"):
+        with suppress(UsageError):  # another package's broken source must not hide the right one
+            if (cls := plugins.load("source", kind, {})).adopts(source):
+                return kind, cls, source
+    raise UsageError(f"no source takes a {type(source).__name__}; give a name such as 'lsl', or a tracker's own object")
+
+
+def open_source(
+    source: object, screen: Screen | None, options: Mapping[str, Any]
+) -> tuple[str, Source, dict[str, Any]]:
+    """Open a source with those of `options` that are its own. Return its kind and the other options too."""
+    kind, cls, address = find_source(source)
     own = {key: value for key, value in options.items() if key in cls.Options.__struct_fields__}
     others = {key: value for key, value in options.items() if key not in own}
-    return cls(address, screen, plugins.configure(cls.Options, own, kind)), others
+    return kind, cls(address, screen, plugins.configure(cls.Options, own, kind)), others

@@ -1,7 +1,7 @@
 """The wire format, which docs/protocol.md describes for other languages."""
 
+import ipaddress
 import re
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import msgspec
@@ -10,7 +10,6 @@ import numpy as np
 from rtgaze import log
 from rtgaze.errors import UsageError
 from rtgaze.messages import BY_TOPIC, Message
-from rtgaze.messages.stream import Marker, Target
 
 PROTOCOL = 1
 DEFAULT_ADDRESS = "tcp://127.0.0.1:5590"
@@ -18,6 +17,7 @@ LARGEST_REQUEST = 1 << 20  # bytes
 
 encode = msgspec.msgpack.Encoder().encode
 decode = msgspec.msgpack.Decoder(dict[str, Any]).decode
+UNREADABLE = msgspec.DecodeError, UnicodeDecodeError, RecursionError  # what `decode` raises
 
 
 class Address(NamedTuple):
@@ -32,6 +32,13 @@ class Address(NamedTuple):
         if not match or not 0 < int(match[2]) < 65534:
             raise UsageError(f"{text!r} is not an address; give one like {DEFAULT_ADDRESS}, with a port below 65534")
         return cls("127.0.0.1" if match[1] in (None, "localhost") else match[1], int(match[2]))
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return False
 
     @property
     def events(self) -> str:
@@ -61,35 +68,3 @@ def gaze_fields(samples: log.Samples) -> dict[str, Any]:
 
 def to_samples(fields: dict[str, Any]) -> log.Samples:
     return np.array(list(zip(*(fields[name] for name in log.COLUMNS), strict=True)), log.SAMPLE)
-
-
-def entry_fields(entry: log.Entry) -> dict[str, Any]:
-    """An entry of the log as a map, named by its `command`."""
-    if isinstance(entry, np.ndarray):
-        return {"command": "samples", "rows": entry.tobytes()}
-    if isinstance(entry, Message):
-        return {"command": entry.topic, **entry.fields()}
-    fields: dict[str, Any] = msgspec.to_builtins(entry)
-    return fields
-
-
-def to_entry(fields: dict[str, Any]) -> log.Entry:
-    name = fields.get("command")
-    if name == "samples":
-        return np.frombuffer(bytearray(fields["rows"]), log.SAMPLE)
-    kinds = dict(_kinds())
-    if not isinstance(name, str) or name not in kinds:
-        raise UsageError(f"there is no command {name!r}; see docs/protocol.md for those there are")
-    try:
-        entry: log.Entry = msgspec.convert(fields, kinds[name])
-    except msgspec.ValidationError as error:
-        raise UsageError(f"wrong fields for {name}: {error}") from None
-    return entry
-
-
-def _kinds(base: type[log.Command] = log.Command) -> Iterator[tuple[Any, Any]]:
-    if base is log.Command:
-        yield from ((cls.topic, cls) for cls in (Marker, Target))
-    for cls in base.__subclasses__():
-        yield cls.__struct_config__.tag, cls
-        yield from _kinds(cls)

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 from rtgaze.geometry import Screen
 from rtgaze.messages.base import Message
 
-State = Literal["waiting", "streaming", "stalled", "ended", "failed"]
+State = Literal["waiting", "streaming", "paused", "stalled", "ended", "failed"]
 
 
 class Clock(NamedTuple):
@@ -29,6 +29,7 @@ class Status(Message, frozen=True):
     detector: str
     screen: Screen | None
     clock: Clock
+    recording: bool
     samples: int
     dropped: dict[str, int]
     latency_ms: float  # from a sample's stamp to its publication, on average since the last status

@@ -1,5 +1,6 @@
 import signal
 import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -11,18 +12,24 @@ def command(
     source: Annotated[str, typer.Argument(help="sim, replay:FILE, or a tracker; 'rtgaze doctor' lists them.")],
     setup: Setup,
     publish: Annotated[str, typer.Option(metavar="ADDRESS", help="Also takes the next two ports.")] = "127.0.0.1:5590",
+    record: Annotated[Path | None, typer.Option(metavar="FILE.mcap", help="Record to this new file.")] = None,
+    lsl_out: Annotated[bool, typer.Option("--lsl-out", help="Also offer gaze and events as LSL streams.")] = False,
+    keys: Annotated[Path | None, typer.Option(metavar="FOLDER", help="From 'rtgaze keys'; admit only them.")] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Start only once someone subscribes.")] = False,
     speed: Annotated[float | None, typer.Option(help="Play a file this many times as fast.")] = None,
     loop: Annotated[bool, typer.Option("--loop", help="Play a file over and over.")] = False,
 ) -> None:
     """Run the live engine and publish its messages."""
+    flags = {"record": record, "keys": keys, "speed": speed, "lsl_out": lsl_out or None, "loop": loop or None}
+    options = setup.options | {name: value for name, value in flags.items() if value is not None}
+    serve(source, source, publish, setup._replace(options=options), wait)
+
+
+def serve(name: str, source: Any, publish: str, setup: Setup, wait: bool) -> None:
     from rtgaze.live.pump import Pump
 
-    options: dict[str, Any] = (
-        setup.options | ({"speed": speed} if speed is not None else {}) | ({"loop": True} if loop else {})
-    )
-    pump = Pump(source, publish, setup.screen, **options)
+    pump = Pump(source, publish, setup.screen, **setup.options)
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: pump.stop())
-    print(f"rtgaze: serving {source} on {pump.address}; Ctrl-C stops it", file=sys.stderr, flush=True)
+    print(f"rtgaze: serving {name} on {pump.address}; Ctrl-C stops it", file=sys.stderr, flush=True)
     pump.run(wait)
