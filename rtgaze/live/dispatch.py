@@ -25,9 +25,9 @@ class Output(Protocol):
 
 class Dispatcher:
     def __init__(self, settings: dict[str, Any], outputs: Sequence[Output]) -> None:
-        followers = settings.get("followers") or {}
-        self.engine = Engine(**settings | {"followers": {}})
-        self.settings = self.engine.settings | {"followers": followers}
+        followers = settings.pop("followers", None) or {}
+        self.engine = Engine(**settings)
+        self.settings: dict[str, Any] = self.engine.settings | {"followers": followers}
         self.recorder: Recorder | None = None
         self._followers = Followers(self.settings) if followers else None
         self._outputs = outputs

@@ -42,7 +42,7 @@ class Recorder:
         self._failure = ""
         self._writer.start("rtgaze", f"rtgaze {rtgaze.__version__}")
         self._add("setup", {"format": FORMAT, "version": rtgaze.__version__, "epoch": self._epoch_ns / 1e9, **setup})
-        self._writer.flush()
+        self._writer.flush()  # type: ignore[no-untyped-call]
         if self._file.error:
             self._file.discard()
             raise Error(f"cannot record to {path} ({self._file.error}); make room, or choose another disk")
@@ -106,7 +106,7 @@ class Recorder:
             for message in messages:
                 topic, fields = message if isinstance(message, tuple) else (message.topic, message.fields())
                 self._add(f"said/{topic}", fields)
-        self._writer.flush()
+        self._writer.flush()  # type: ignore[no-untyped-call]
 
     def _add(self, channel: str, fields: Fields) -> None:
         if channel not in self._channels:

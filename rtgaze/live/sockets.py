@@ -104,7 +104,7 @@ class Sockets:
                 if not is_readable(socket):
                     break
                 said = socket.recv(copy=False).buffer
-                if len(said) > wire.LARGEST_REQUEST or said[:1] not in (b"\x00", b"\x01"):
+                if len(said) > wire.LARGEST_REQUEST or bytes(said[:1]) not in (b"\x00", b"\x01"):
                     self._refused += 1
                 else:
                     found |= said[0] == 1
