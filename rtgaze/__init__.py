@@ -13,13 +13,31 @@ if TYPE_CHECKING:
     from rtgaze.live.launch import open
     from rtgaze.live.session import Session, connect
     from rtgaze.offline import detect, replay
+    from rtgaze.regions import Circle, Polygon, Rectangle
 
 __version__ = "0.1.0"
-__all__ = ["Engine", "Error", "Screen", "Session", "connect", "detect", "detectors", "open", "read", "replay"]
+__all__ = [
+    "Circle",
+    "Engine",
+    "Error",
+    "Polygon",
+    "Rectangle",
+    "Screen",
+    "Session",
+    "connect",
+    "detect",
+    "detectors",
+    "open",
+    "read",
+    "replay",
+]
 
 # Each name loads on first use, so that a client of a running server never pays for numba.
 _HOMES = {
+    "Circle": "regions",
     "Engine": "engine",
+    "Polygon": "regions",
+    "Rectangle": "regions",
     "Screen": "geometry",
     "Session": "live.session",
     "connect": "live.session",

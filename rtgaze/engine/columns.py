@@ -39,4 +39,6 @@ def chunks(t: ArrayLike, x: ArrayLike, y: ArrayLike, pupil: ArrayLike, eye: Side
         rows = buffer[: t.size - start]
         for name, values in columns.items():
             rows[name] = values[start : start + CHUNK]
+        if start:
+            rows["raw_x"] = np.nan
         yield rows

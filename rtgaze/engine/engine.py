@@ -5,7 +5,7 @@ import itertools
 import math
 import struct
 from collections.abc import Iterable, Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
@@ -18,15 +18,18 @@ from rtgaze.engine.columns import Side, chunks
 from rtgaze.engine.intake import LATEST_TIME, Counts
 from rtgaze.engine.machine import Eyes, Machine
 from rtgaze.engine.metrics import LONGEST_WINDOW, PERIOD
+from rtgaze.engine.triggers import Triggers, WithNames
 from rtgaze.errors import UsageError
 from rtgaze.messages import Message
 from rtgaze.messages.stream import BlockEnd, Marker, Target
+from rtgaze.verbs import Verbs
 
 MOST_WAITING = 100_000  # markers and targets that gaze has not reached yet; beyond it the earliest goes out at once
 
 Said = list[Packed | Message]
 
-_write_point = struct.Struct("4d").pack_into  # t, x, y and pupil lead a sample
+_write_point = struct.Struct("5d").pack_into  # t, x, y, pupil and raw_x lead a sample
+_NAN = math.nan
 
 
 class _Settings(plugins.Options, frozen=True):
@@ -35,12 +38,29 @@ class _Settings(plugins.Options, frozen=True):
     followers: dict[str, dict[str, Any]]
 
 
-class Engine:
+def pop_followers(settings: dict[str, Any]) -> dict[str, Any]:
+    """Take the followers out of an engine's settings, with the short form `measures` written out.
+
+    >>> pop_followers({"measures": "k, entropy"})
+    {'measures': {'names': ['k', 'entropy']}}
+    """
+    followers, names = settings.pop("followers", None) or {}, settings.pop("measures", None)
+    if not isinstance(followers, Mapping):
+        raise UsageError(f"followers is {followers!r}; map the name of each follower to its options")
+    if isinstance(names, str):
+        names = names.replace(",", " ").split()
+    if not names:
+        return dict(followers)
+    return {**followers, "measures": {**followers.get("measures", {}), "names": names}}
+
+
+class Engine(Verbs[list[Message]]):
     """Turns gaze into messages. Any chunking of the same input gives the same messages.
 
     `detector` is a name, a `module:Class` path or a `Detector` class, and `options` set its parameters. Two eyes are
     `"combined"`, or one is chosen (`"left"`, `"right"`), or they are followed `"separate"`. `window` is the span of
-    the rolling metrics in seconds. `followers` maps the name of each follower to its options.
+    the rolling metrics in seconds. `followers` maps the name of each follower to its options, and `measures` is short
+    for the names that the follower `measures` is to report.
 
     >>> engine = Engine("ivt")
     >>> for step in range(60):
@@ -59,9 +79,11 @@ class Engine:
         eyes: Eyes = "combined",
         window: float = 10.0,
         followers: Mapping[str, Mapping[str, Any]] | None = None,
+        measures: Iterable[str] | str | None = None,
         **options: Any,
     ) -> None:
-        own = plugins.configure(_Settings, {"eyes": eyes, "window": window, "followers": followers or {}}, "the engine")
+        followers = pop_followers({"followers": followers, "measures": measures})
+        own = plugins.configure(_Settings, {"eyes": eyes, "window": window, "followers": followers}, "the engine")
         self.detector = detectors.make(detector, **options)
         name = f"{detector.__module__}:{detector.__qualname__}" if isinstance(detector, type) else detector
         self.settings: dict[str, Any] = {
@@ -73,6 +95,10 @@ class Engine:
 
         self._followers = [follower.make(*named).start() for named in own.followers.items()]
         self._machine = machine = Machine(self.detector, own.eyes, own.window)
+        self._triggers = Triggers(machine)
+        self._smooths = False
+        if self._followers:
+            self._smooth()
         self._waiting: list[tuple[float, int, Message]] = []
         self._arrivals = itertools.count()
         self._ticked = -math.inf
@@ -89,14 +115,14 @@ class Engine:
         """
         if isinstance(t, float) and isinstance(x, float) and eye is None and not self._followers:
             try:
-                _write_point(self._one_bytes, 0, t, x, y, pupil)
+                _write_point(self._one_bytes, 0, t, x, y, pupil, _NAN)
             except struct.error:
                 pass  # the general path says what is wrong
             else:
                 taken, used = self._run(self._memory, self._one, 0)
                 if taken:
-                    return unpack(self._words[:used].tolist()) if used else []
-        return [message for rows in chunks(t, x, y, pupil, eye) for message in self.feed(rows)]
+                    return self._triggers.unpack(self._words[:used].tolist()) if used else []
+        return as_messages(item for rows in chunks(t, x, y, pupil, eye) for item in self.feed_packed(rows))
 
     def mark(self, text: str, t: float) -> list[Message]:
         """Put a marker in the stream. It comes out when gaze reaches `t`, so that messages stay in order of time."""
@@ -118,12 +144,22 @@ class Engine:
         """End the stream: settle all labels, and close the open events as truncated."""
         return self.feed(log.End())
 
+    def standing(self) -> list[log.Command]:
+        """The commands that would give a new engine the same regions, drift correction and armed triggers."""
+        return self._triggers.standing()
+
+    def prepare(self) -> None:
+        """Load the triggers' code now, which the first region or boundary would otherwise wait for."""
+        self._triggers.prepare()
+
     def dropped(self) -> dict[str, int]:
         """How many samples were late, repeated a stamp, had no usable time, or had a position out of range."""
         return {name: int(getattr(self._machine.pipeline.counts, name)) for name in Counts.__annotations__}
 
     def feed(self, entry: log.Entry) -> list[Message]:
-        """Take any entry of the log. Samples get their gaze point and live label filled in, in place."""
+        """Take any entry of the log. Samples get their gaze point, live label and cursor filled in, in place."""
+        if not self._smooths and isinstance(entry, np.ndarray):
+            self._smooth()
         return as_messages(self.feed_packed(entry))
 
     def feed_packed(self, entry: log.Entry) -> Said:
@@ -135,6 +171,13 @@ class Engine:
                 said += follow(entry, messages)
         return said
 
+    def _give(self, command: log.Command, confirm: bool = False) -> list[Message]:
+        return self.feed(command)
+
+    def _smooth(self) -> None:
+        """Start the cursor. Those who never see their samples again need not pay for it."""
+        self._smooths = self._machine.pipeline.smooths = True
+
     def _take(self, samples: log.Samples) -> Said:
         if samples.dtype != log.SAMPLE or samples.ndim != 1 or not samples.flags.carray:
             raise UsageError("feed takes a writable, contiguous array made by rtgaze.log.samples; or use push")
@@ -142,10 +185,11 @@ class Engine:
         start, count = 0, len(samples)
         while start < count:
             stop, used = self._run(self._memory, samples, start)
-            said += self._machine.packed(used)
+            said += self._triggers.named(self._machine.packed(used))
             if stop == start:  # the pipeline will not take this sample until something is done
                 t = float(samples["t"][start])
-                said += self._release(t) or [*self._end_block(t), BlockEnd(t, "clock reset")]
+                is_due = t >= self._machine.pipeline.due
+                said += self._release(t) if is_due else [*self._end_block(t), BlockEnd(t, "clock reset")]
             start = stop
         return said
 
@@ -158,33 +202,52 @@ class Engine:
                 return self._release(self._now() if len(self._waiting) <= MOST_WAITING else self._waiting[0][0])
             case log.Tick(t):
                 self._ticked = t
-                return [*self._release(t), *self._machine.tick(t)]
+                return [*self._release(t), *self._triggers.named(self._machine.tick(t))]
             case log.Pause():
-                now = self._now()
-                return [*self._end_block(now), BlockEnd(now, "pause")] if self._machine.pipeline.block.started else []
+                return self._interrupt("pause")
             case log.End():
                 return [*self._end_block(self._now()), *self._release(math.inf)]
+            case log.CorrectDrift() | log.UndoDrift():
+                said = self._triggers.obey(entry, self._now())
+                # A step in position would pass for a saccade, were it inside a block.
+                return [*self._interrupt("drift"), *said, *self._release(self._now())]
+            case log.SetRegions() | log.ArmBoundary() | log.ArmGate() | log.Judge() | log.Disarm():
+                return [*self._triggers.obey(entry, self._now()), *self._release(self._now())]
         raise UsageError(f"the engine cannot take {entry!r}; feed it samples, markers, targets or commands")
 
     def _now(self) -> float:
         block = self._machine.pipeline.block
         return max(float(block.latest), self._ticked) if block.started else self._ticked
 
-    def _end_block(self, t: float) -> list[Packed]:
+    def _interrupt(self, reason: Literal["pause", "drift"]) -> Said:
+        now = self._now()
+        return [*self._end_block(now), BlockEnd(now, reason)] if self._machine.pipeline.block.started else []
+
+    def _end_block(self, t: float) -> Said:
         self._ticked = -math.inf
-        return self._machine.end_block(t)
+        said: Said = [*self._machine.close_block(t), *self._triggers.end_block(t)]
+        self._machine.start_block()
+        self._set_due()
+        return said
 
     def _release(self, t: float) -> Said:
-        """The markers and targets up to `t`."""
-        released: Said = []
+        """The markers and targets up to `t`, and what the triggers have to say by then."""
+        released: list[Message] = []
         while self._waiting and self._waiting[0][0] <= t:
             released.append(heapq.heappop(self._waiting)[2])
-        self._machine.pipeline.due = self._waiting[0][0] if self._waiting else math.inf
-        return released
+        said: Said = [*released, *self._triggers.wake(t, released)]
+        self._set_due()
+        return said
+
+    def _set_due(self) -> None:
+        self._machine.pipeline.due = min(self._waiting[0][0] if self._waiting else math.inf, self._triggers.due())
 
 
 def as_messages(said: Iterable[Packed | Message]) -> list[Message]:
     messages: list[Message] = []
     for item in said:
-        messages += unpack(item.words.tolist()) if isinstance(item, Packed) else [item]
+        if isinstance(item, Packed):
+            messages += (item.unpack if isinstance(item, WithNames) else unpack)(item.words.tolist())
+        else:
+            messages.append(item)
     return messages

@@ -1,10 +1,12 @@
 """Python's handle on the compiled pipeline: its memory, its detector and its outbox."""
 
 import math
-from typing import Literal
+from collections.abc import Callable
+from typing import Any, Literal
 
 import numba
 import numpy as np
+from numpy.typing import NDArray
 
 from rtgaze import log
 from rtgaze.compiled.cache import callback, entry
@@ -18,6 +20,10 @@ Eyes = Literal["combined", "left", "right", "separate"]
 
 _FIRST_EYE = {"combined": 0, "left": log.LEFT, "right": log.RIGHT, "separate": log.LEFT}
 _ARGUMENTS = numba.from_dtype(Pipeline.dtype)[::1], numba.from_dtype(log.SAMPLE)[::1], numba.int64
+
+
+def compile_stage(step: Callable[..., int], state: np.dtype[np.void]) -> Any:
+    return callback(step, numba.int64(numba.from_dtype(state), numba.from_dtype(Pipeline.dtype)))
 
 
 class Machine:
@@ -37,7 +43,13 @@ class Machine:
         self._detector, self._bins = detector, round(window / PERIOD)
         self._fresh_state = kind.State.allocate()
         detector.start(kind.State.view(self._fresh_state))
-        self._start_block()
+        self._start_channels()
+
+    def add_stage(self, step: Callable[..., int], state: NDArray[np.void]) -> None:
+        """Run `step` from now on. The caller keeps `state` alive."""
+        stage = self.pipeline.stages[self.pipeline.stage_count]
+        stage.step, stage.state = compile_stage(step, state.dtype).address, state.ctypes.data
+        self.pipeline.stage_count += 1
 
     def packed(self, used: int) -> list[Packed]:
         """A copy of what the last run left in the outbox."""
@@ -46,17 +58,18 @@ class Machine:
     def tick(self, t: float) -> list[Packed]:
         return self._signal(TICK, t)
 
-    def end_block(self, t: float) -> list[Packed]:
-        said = self._signal(CLOSE, t)
+    def close_block(self, t: float) -> list[Packed]:
+        return self._signal(CLOSE, t)
+
+    def start_block(self) -> None:
         self.memory["block"].view(np.uint8).fill(0)
-        self._start_block()
-        return said
+        self._start_channels()
 
     def _signal(self, action: int, t: float) -> list[Packed]:
         self._clock["t"] = t
         return self.packed(self.run(self.memory, self._clock, action)[1])
 
-    def _start_block(self) -> None:
+    def _start_channels(self) -> None:
         self._states = [self._fresh_state.copy() for _ in range(self.pipeline.channel_count)]
         for index, state in enumerate(self._states):
             channel = self.pipeline.block.channels[index]

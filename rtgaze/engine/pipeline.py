@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from rtgaze.compiled import Struct, array, kernel
+from rtgaze.compiled.cache import call
 from rtgaze.compiled.outbox import FULL, Outbox
 from rtgaze.engine.channel import Channel, close_block, take, tick
 from rtgaze.engine.eyes import Pair, combine, is_position
 from rtgaze.engine.intake import RESET, Counts, is_time
 from rtgaze.labels import LOST
 from rtgaze.log import LEFT, RIGHT
+from rtgaze.triggers.cursor import Cursor, move_cursor
 
 # What a call is for, unless it is for the samples from some index on.
 TICK, CLOSE = -1, -2
@@ -22,14 +24,29 @@ class Block(Struct):
     started: bool
     latest: float
     pair: Pair
+    watched: int  # points of the first channel that the stages have seen
+    cursor: Cursor
     channels: Sequence[Channel] = array(Channel, 2)
+
+
+class Stage(Struct):
+    """Optional work, compiled apart: a kernel `step(state, pipeline)` that runs after each sample and tick."""
+
+    step: int  # addresses
+    state: int
 
 
 class Pipeline(Struct):
     first_eye: int  # LEFT, RIGHT, or 0 for both combined
     channel_count: int
     rows: int
-    due: float  # stop before a sample this late, as a marker is waiting for it
+    due: float  # stop before a sample this late, as a marker or a trigger is waiting for it
+    now: float  # for the stages
+    drift_x: float
+    drift_y: float
+    smooths: bool
+    stage_count: int
+    stages: Sequence[Stage] = array(Stage, 2)
     counts: Counts
     block: Block
     outbox: Outbox
@@ -50,6 +67,8 @@ def run(memory: Sequence[Pipeline], samples: Any, start: int) -> tuple[int, int]
                 tick(block.channels[index], outbox, pipeline.rows, samples[0].t)
             else:
                 close_block(block.channels[index], outbox, pipeline.rows, samples[0].t)
+        if start == TICK:
+            _run_stages(pipeline, samples[0].t)
         return 0, outbox.used
 
     while start < len(samples) and outbox.used < FULL:
@@ -60,6 +79,9 @@ def run(memory: Sequence[Pipeline], samples: Any, start: int) -> tuple[int, int]
             block.latest = max(block.latest, sample.t) if block.started else sample.t
             block.started = True
             _route(pipeline, sample)
+            if pipeline.smooths and block.channels[0].intake.started:
+                sample.cursor_x, sample.cursor_y = move_cursor(block.cursor, block.channels[0].track)
+            _run_stages(pipeline, block.latest)
         else:
             pipeline.counts.bad_time += 1
             sample.label = sample.right_label = LOST
@@ -69,16 +91,39 @@ def run(memory: Sequence[Pipeline], samples: Any, start: int) -> tuple[int, int]
 
 
 @kernel
+def _run_stages(pipeline: Pipeline, now: float) -> None:
+    channel = pipeline.block.channels[0]
+    if pipeline.stage_count and channel.intake.started:
+        pipeline.now = now
+        for index in range(pipeline.stage_count):
+            call(pipeline.stages[index].step, pipeline.stages[index].state, pipeline)
+    pipeline.block.watched = channel.track.newest + channel.intake.started
+
+
+@kernel
+def _correct(sample: Any, drift_x: float, drift_y: float) -> None:
+    """Take drift off the gaze point, unless the sample shows that this has been done."""
+    if sample.eyes:
+        sample.x, sample.y = sample.x - drift_x, sample.y - drift_y
+    elif not (sample.x == sample.raw_x - drift_x and sample.y == sample.raw_y - drift_y):
+        sample.raw_x, sample.raw_y = sample.x, sample.y
+        sample.x, sample.y = sample.x - drift_x, sample.y - drift_y
+
+
+@kernel
 def _route(pipeline: Pipeline, sample: Any) -> None:
     if sample.eyes and (pipeline.first_eye == 0 or pipeline.channel_count == 2):
         combine(pipeline.block.pair, sample)
+    drift_x, drift_y = pipeline.drift_x, pipeline.drift_y
+    if drift_x or drift_y:
+        _correct(sample, drift_x, drift_y)
     for index in range(pipeline.channel_count):
         channel, eye = pipeline.block.channels[index], pipeline.first_eye + index
         x, y, pupil = sample.x, sample.y, sample.pupil
         if sample.eyes and eye == LEFT:
-            x, y, pupil = sample.left_x, sample.left_y, sample.left_pupil
+            x, y, pupil = sample.left_x - drift_x, sample.left_y - drift_y, sample.left_pupil
         elif sample.eyes and eye == RIGHT:
-            x, y, pupil = sample.right_x, sample.right_y, sample.right_pupil
+            x, y, pupil = sample.right_x - drift_x, sample.right_y - drift_y, sample.right_pupil
         if not is_position(x, y):
             pipeline.counts.out_of_range += math.isfinite(x + y)
             x = y = math.nan

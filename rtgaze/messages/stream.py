@@ -24,4 +24,4 @@ class BlockEnd(Message, frozen=True):
     """All events are closed, and what follows is a new block with fresh filters."""
 
     topic = "block"
-    reason: Literal["pause", "clock reset"]
+    reason: Literal["pause", "clock reset", "drift"]

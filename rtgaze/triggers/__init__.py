@@ -1,0 +1,1 @@
+"""What a gaze-contingent experiment reacts to: regions, boundaries, gates, landing points and the cursor."""
