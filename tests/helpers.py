@@ -3,9 +3,12 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
+
+import rtgaze
 
 RTGAZE = [sys.executable, "-m", "rtgaze"]
 
@@ -63,3 +66,16 @@ def serving(*arguments, port=None):
             yield server, port
         finally:
             server.kill()
+
+
+@contextmanager
+def running(pump, **options):
+    """A session on a pump that runs on a thread of this process."""
+    with ThreadPoolExecutor() as threads:
+        served = threads.submit(pump.run, wait=True)
+        try:
+            with rtgaze.connect(pump.address, timeout=30, **options) as session:
+                yield session
+        finally:
+            pump.stop()
+        served.result()

@@ -26,7 +26,7 @@ class Following:
     """An engine and its followers, with their messages apart."""
 
     def __init__(self, settings: dict[str, Any]) -> None:
-        self._engine = Engine(**dict(settings, followers=None))
+        self._engine = Engine(**{name: value for name, value in settings.items() if name != "followers"})
         self._followers = [follower.make(*named).start() for named in settings["followers"].items()]
 
     def feed(self, entry: log.Entry) -> tuple[list[Message], list[Message]]:

@@ -4,12 +4,12 @@ import itertools
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
-from rtgaze import files, log, plugins
+from rtgaze import files, log, offline, plugins
 from rtgaze.errors import UsageError
 from rtgaze.geometry import Floats, Screen
 from rtgaze.live.source import Source
@@ -74,7 +74,7 @@ class Playback(Source):
         return others
 
 
-class ReplayOptions(plugins.Options, frozen=True):
+class ReplayOptions(files.ReadOptions, frozen=True):
     speed: plugins.Positive = 1.0
     loop: bool = False
 
@@ -87,9 +87,13 @@ class Replayed(Playback):
     def __init__(self, address: str, screen: Screen | None, options: ReplayOptions) -> None:
         if not address:
             raise UsageError("replay needs a file; name the source replay:FILE")
-        recording = files.read(address, screen=screen)
+        reading, _ = files.split_options(msgspec.structs.asdict(options))
+        self._recording = recording = files.read(address, screen=screen, **reading)
         super().__init__(address, recording.screen, options)
         self.play(_looped(recording) if options.loop else recording.log(), options.speed)
+
+    def engine_settings(self, given: dict[str, Any]) -> dict[str, Any]:
+        return offline.engine_for(self._recording, given).settings if self._recording.settings else given
 
 
 def _looped(recording: files.Recording) -> Iterator[log.Entry]:

@@ -17,10 +17,10 @@ import rtgaze
 from rtgaze import entries, log
 from rtgaze.entries import Fields
 from rtgaze.errors import Error, UsageError
+from rtgaze.files.mcap import FORMAT, LOG, SAID, SETUP
 from rtgaze.live import wire
 from rtgaze.messages import Message
 
-FORMAT = 1
 PERIOD = 0.2  # seconds between writes, and so about the most that a crash takes
 SYNC_PERIOD = 2.0  # the same for a power cut
 MOST_HELD = 256 << 20  # bytes that wait in memory for room on the disk
@@ -41,7 +41,7 @@ class Recorder:
         self._closing = threading.Event()
         self._failure = ""
         self._writer.start("rtgaze", f"rtgaze {rtgaze.__version__}")
-        self._add("setup", {"format": FORMAT, "version": rtgaze.__version__, "epoch": self._epoch_ns / 1e9, **setup})
+        self._add(SETUP, {"format": FORMAT, "version": rtgaze.__version__, "epoch": self._epoch_ns / 1e9, **setup})
         self._writer.flush()  # type: ignore[no-untyped-call]
         if self._file.error:
             self._file.discard()
@@ -98,14 +98,14 @@ class Recorder:
         for command, run in itertools.groupby(inputs, lambda entry: entry["command"]):
             if command == "samples":
                 samples = np.frombuffer(b"".join([entry["rows"] for entry in run]), log.SAMPLE)
-                self._add("log", {"command": command, "columns": entries.to_columns(samples)})
+                self._add(LOG, {"command": command, "columns": entries.to_columns(samples)})
             else:
                 for entry in run:
-                    self._add("log", entry)
+                    self._add(LOG, entry)
         for _, messages in batch:
             for message in messages:
                 topic, fields = message if isinstance(message, tuple) else (message.topic, message.fields())
-                self._add(f"said/{topic}", fields)
+                self._add(SAID + topic, fields)
         self._writer.flush()  # type: ignore[no-untyped-call]
 
     def _add(self, channel: str, fields: Fields) -> None:

@@ -33,6 +33,10 @@ class Source(ABC):
         self.screen = screen
         self.clock = Clock()  # by default, `time.perf_counter` itself
 
+    def engine_settings(self, given: dict[str, Any]) -> dict[str, Any]:
+        """The user's settings, with any that the source has for those left out."""
+        return given
+
     def start(self) -> None:  # noqa: B027
         """The engine is compiled and ready."""
 
@@ -67,8 +71,9 @@ def find_source(source: object) -> tuple[str, type[Source], Any]:
 def open_source(
     source: object, screen: Screen | None, options: Mapping[str, Any]
 ) -> tuple[str, Source, dict[str, Any]]:
-    """Open a source with those of `options` that are its own. Return its kind and the other options too."""
+    """Open a source with those of `options` that are its own. Return its kind and the engine's settings too."""
     kind, cls, address = find_source(source)
     own = {key: value for key, value in options.items() if key in cls.Options.__struct_fields__}
     others = {key: value for key, value in options.items() if key not in own}
-    return kind, cls(address, screen, plugins.configure(cls.Options, own, kind)), others
+    opened = cls(address, screen, plugins.configure(cls.Options, own, kind))
+    return kind, opened, opened.engine_settings(others)
