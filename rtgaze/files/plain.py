@@ -4,34 +4,17 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
-
-import numpy as np
 
 from rtgaze import labels
 from rtgaze.errors import Error
 from rtgaze.files.parts.delimited import headerless
 from rtgaze.files.parts.dialect import Dialect, Places, per_eye, sides_in, words
 from rtgaze.files.parts.file import File
-from rtgaze.files.parts.frames import Frame, Unknown
-from rtgaze.files.parts.options import Origin, ReadOptions, Unit
+from rtgaze.files.parts.guesses import UNITS, settled
+from rtgaze.files.parts.options import ReadOptions
 from rtgaze.files.parts.tables import Table, rows_of, tables
 from rtgaze.files.recording import Recording
-from rtgaze.vendors import EYELINK_MISSING
 
-if TYPE_CHECKING:
-    from rtgaze.files.parts.rows import Rows
-
-LOOK = 200_000  # samples from which units and origin are judged
-WIDEST_ANGLE = 100  # positions that often exceed it are not degrees
-
-UNITS: dict[str, Unit] = {
-    **dict.fromkeys(("px", "pix", "pixel", "pixels"), "px"),
-    **dict.fromkeys(("deg", "degs", "degree", "degrees", "dva"), "deg"),
-    **dict.fromkeys(("norm", "normalized", "normalised"), "norm"),
-    "mm": "mm",
-    "cm": "cm",
-}
 _UNIT = f"(?: ?(?:{'|'.join(UNITS)}))?"
 _GAZE = "(?:(?:gaze|eye|screen|raw|por|pos|position|point|coord|coordinate|g) ?)*"
 _TIME = "(?: ?(?:in )?(?:s|secs?|seconds|[mun]s|[mun]sec|(?:milli|micro|nano)(?:s|seconds)))?"
@@ -90,14 +73,7 @@ def read(file: File, options: ReadOptions) -> Recording:
     used = [f"{role}={table.names[found[0]]}" for role, found in places.items() if role not in options.roles()]
     if used:
         rows.notes.append(f"the columns are taken to be {', '.join(used)}")
-    frame = _frame(rows, options)
-    lost_at: tuple[float, ...] = (-EYELINK_MISSING - 1, 1e8)
-    if options.lost_value is not None:
-        lost_at += (options.lost_value,)
-    elif isinstance(frame, Unknown) or frame.units != "deg":
-        lost_at += (0, -1)
-        rows.notes.append("gaze at exactly (0, 0) or (-1, -1) is taken to be lost")
-    return recording(replace(rows, dialect=replace(PLAIN, frame=frame, lost_at=lost_at)), options)
+    return recording(settled(rows, options), options)
 
 
 def _table(file: File, options: ReadOptions) -> tuple[Table, Places]:
@@ -143,36 +119,3 @@ def _what_it_holds(file: File, bare: Table | None, has_roles: bool) -> str:
         if file.head.startswith(start):
             return holds
     return "holds binary data in no format that rtgaze reads; export it as text"
-
-
-def _frame(rows: Rows, options: ReadOptions) -> Frame | Unknown:
-    from rtgaze.files.parts.table import first_samples
-
-    sides = sides_in(rows.places)
-    name = words(rows.table.names[rows.places[sides[0] + "x"][0]])
-    named = re.search(f"({'|'.join(UNITS)})(?: (?:left|right|l|r))?$", name)
-    units = options.units or (UNITS[named[1]] if named else None)
-    if units == "deg" and not options.origin:
-        rows.notes.append("degrees are taken to be from the centre, y up")
-        return Frame("deg", "centre")
-    if units and options.origin:
-        return Frame(units, options.origin)
-    head = first_samples(rows, LOOK)
-    x, y = (np.concatenate([head[side + axis].to_numpy() for side in sides]) for axis in "xy")
-    real = (np.abs(x) < EYELINK_MISSING) & (np.abs(y) < EYELINK_MISSING) & (x != y)
-    x, y = x[real], y[real]
-    if units is None:
-        if not len(x) or np.mean(np.hypot(x, y) > WIDEST_ANGLE) < 0.25:
-            return Unknown("does not say what its positions are in; add --units deg, px or norm, and --origin")
-        units = "px"
-        rows.notes.append("positions are taken to be pixels, being too large for degrees")
-    origin: Origin | None = options.origin
-    if origin is None:
-        if units != "px" or (len(x) and np.mean((x < 0) | (y < 0)) > 0.2):
-            return Unknown(
-                "does not say where its positions count from; "
-                "add --origin top-left, bottom-left, centre (y up) or centre-down"
-            )
-        origin = "top-left"
-        rows.notes.append("pixels are taken to count from the top left, since few are negative")
-    return Frame(units, origin)

@@ -1,6 +1,6 @@
 """A file's gaze, in the file's own units until degrees are asked for."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from rtgaze.errors import Error
 from rtgaze.files.parts.file import reading
 from rtgaze.files.parts.frames import DEGREES, AnyFrame, Convert, Frame
 from rtgaze.files.parts.tally import Tally, sides_of
+from rtgaze.files.parts.timeline import with_markers
 from rtgaze.geometry import Floats, Screen
 from rtgaze.log import Entry, Samples
 from rtgaze.messages.stream import Marker, Target
@@ -62,6 +63,12 @@ class Recording:
         if self.screen_note and not screen:
             self.assumptions.append(self.screen_note)
         self._given, self.screen, self.screen_px = screen, screen or self.screen, own
+
+    def add_markers(self, markers: Sequence[Marker]) -> "Recording":
+        """For a format that stores them apart from the samples."""
+        entries = self.entries
+        self.entries = lambda: with_markers(entries(), markers)
+        return self
 
     def log(self) -> Iterator[Entry]:
         """What the engine is fed in replay: each array is new, and the caller's to change."""

@@ -43,7 +43,6 @@ class Dialect:
     marker: str = r"(?s)(.+)"  # takes the text out of `marker`
     labels: Mapping[str, int] = field(default_factory=dict)  # for `label` and `vendor_label`, in lower case
     items: Mapping[str, int] = field(default_factory=dict)  # a role's place within cells such as "(0.5, 0.4)"
-    pupil_scale: float = 1.0
     ragged: bool = False  # whether rows may stop early
     direction: Callable[..., tuple[Floats, Floats]] | None = None  # degrees from x, y and, if there is one, z
     screen: Callable[[pl.DataFrame], Screen | None] | None = None  # measured from a block's first rows

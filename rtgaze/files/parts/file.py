@@ -5,10 +5,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from importlib import import_module
 from io import BufferedIOBase
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from rtgaze.errors import Error
@@ -77,6 +79,21 @@ def damaged(path: Path, line: int, fault: str) -> Error:
 
 def cut_short(line: int) -> str:
     return f"the last line, {line}, is cut short and was left out"
+
+
+def needing(extra: str, module: str, path: Path, otherwise: str = "") -> Any:
+    """A library that only some formats need."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise Error(f"reading {path} needs {module}; run pip install 'rtgaze[{extra}]'{otherwise}") from None
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(path.read_text("utf-8-sig", "replace"), type=dict[str, Any])
+    except msgspec.DecodeError as error:
+        raise Error(f"{path} is not a JSON object ({error}); mend it") from None
 
 
 @contextmanager

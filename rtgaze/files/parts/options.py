@@ -1,5 +1,6 @@
 """What users can say about a file that does not say it itself."""
 
+import re
 from typing import Literal
 
 from rtgaze import plugins
@@ -29,6 +30,13 @@ class ReadOptions(plugins.Options, frozen=True):
     lost_value: float | None = None  # what x and y both hold when gaze is lost
     stream: str | None = None  # the name of an XDF file's gaze stream
     camera_degrees: str | tuple[plugins.Positive, plugins.Positive] | None = None  # a scene camera's field: "100x56"
+
+    def camera_field(self) -> tuple[float, float] | None:
+        if not isinstance(self.camera_degrees, str):
+            return self.camera_degrees
+        if found := re.fullmatch(r"([1-9]\d*\.?\d*)x([1-9]\d*\.?\d*)", self.camera_degrees):
+            return float(found[1]), float(found[2])
+        raise UsageError(f"--camera-degrees {self.camera_degrees} is not a field of view; write it as WIDTHxHEIGHT")
 
     def roles(self) -> dict[str, str]:
         """`columns`, as the name or the number from 1 of each role's column."""

@@ -62,7 +62,8 @@ class Rows:
         rows = pl.DataFrame({"line": cells["line"], **columns})
         if is_sample is None:
             # A row with a time alone is a lost sample, unless it is there for its message.
-            empty = pl.all_horizontal(pl.col(role).is_null() for role in numbers if role not in ("t", "event_t"))
+            measures = [pl.col(role).is_null() for role in numbers if role not in ("t", "event_t")]
+            empty = pl.all_horizontal(pl.lit(True), *measures)
             timeless = pl.col("t").is_null() if "t" in columns else pl.lit(False)
             aside = timeless | pl.col("marker").is_not_null() if "marker" in columns else timeless
             rows = rows.with_columns(sample=~(empty & aside))

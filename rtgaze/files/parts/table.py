@@ -192,9 +192,7 @@ class _Reading:
             samples[side + "x"], samples[side + "y"] = np.where(tracked, x, np.nan), np.where(tracked, y, np.nan)
             own = [side + "pupil"] if side + "pupil" in column else ["pupil"] if side else ["left_pupil", "right_pupil"]
             if sizes := [np.where(column[role] > 0, column[role], np.nan) for role in own if role in column]:
-                samples[side + "pupil"] = (np.fmin(sizes[0], sizes[-1]) + np.fmax(sizes[0], sizes[-1])) * (
-                    dialect.pupil_scale / 2
-                )
+                samples[side + "pupil"] = (np.fmin(sizes[0], sizes[-1]) + np.fmax(sizes[0], sizes[-1])) / 2
         return samples
 
     def _markers(self, frame: pl.DataFrame, is_sample: np.ndarray, t: Floats) -> list[tuple[int, Marker]]:

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from rtgaze.errors import Error
 from rtgaze.files.parts.delimited import MOST_COLUMNS, Delimited, headers
-from rtgaze.files.parts.dialect import Dialect
+from rtgaze.files.parts.dialect import Dialect, Names
 from rtgaze.files.parts.file import File
 from rtgaze.files.parts.options import ReadOptions
 from rtgaze.files.recording import Recording
+from rtgaze.messages.stream import Marker
 
 if TYPE_CHECKING:
     import polars as pl
@@ -85,6 +90,30 @@ def read_table(table: Table, dialect: Dialect) -> Recording:
     from rtgaze.files.parts.table import recording
 
     return recording(rows_of(table, dialect), ReadOptions())
+
+
+def in_memory(file: File, columns: Mapping[str, ArrayLike]) -> Columnar:
+    """The arrays that a binary format holds, as a table."""
+    import polars as pl
+
+    return Columnar(file, pl.DataFrame({name: np.asarray(values) for name, values in columns.items()}).lazy())
+
+
+def beside(path: Path, dialect: Dialect) -> pl.DataFrame | None:
+    """All rows of a table that accompanies a recording, if it is there and has the dialect's `needs`."""
+    import polars as pl
+
+    for table in tables(File(path)) if path.is_file() else ():
+        if set(dialect.needs) <= dialect.places(table.names).keys():
+            frames = list(rows_of(table, dialect))
+            return pl.concat(frames) if frames else None
+    return None
+
+
+def markers_beside(path: Path, t: Names, text: Names, per_second: float = 1.0, start: float = 0.0) -> list[Marker]:
+    rows = beside(path, Dialect("", {"t": t, "marker": text}, needs=("t", "marker")))
+    pairs = [] if rows is None else rows.select("t", "marker").drop_nulls().rows()
+    return [Marker(start + stamp / per_second, text) for stamp, text in pairs if text != "n/a"]
 
 
 def _unreadable(file: File, error: Exception) -> Error:

@@ -29,17 +29,21 @@ def messages_first(entries: Iterable[EntryT]) -> Iterator[EntryT]:
     yield from held
 
 
-def woven(blocks: Sequence[log.Samples], markers: Iterable[Marker]) -> Iterator[log.Entry]:
-    """The log of blocks that are in memory and on one clock."""
-    waiting = sorted(markers, key=lambda marker: marker.t)[::-1]
-    for index, block in enumerate(blocks):
+def in_chunks(blocks: Sequence[log.Samples]) -> Iterator[log.Entry]:
+    """The log of blocks that are in memory."""
+    for index, block in enumerate(block for block in blocks if len(block)):
         if index:
             yield log.Pause()
-        for start in range(0, len(block), CHUNK):
-            samples = block[start : start + CHUNK].copy()
-            while waiting and waiting[-1].t <= samples["t"][-1]:
-                yield waiting.pop()
-            yield samples
+        yield from (block[start : start + CHUNK].copy() for start in range(0, len(block), CHUNK))
+
+
+def with_markers(entries: Iterable[EntryT], markers: Iterable[Marker]) -> Iterator[EntryT | Marker]:
+    """Weave in markers that were stored apart, on the same clock."""
+    waiting = sorted((marker for marker in markers if math.isfinite(marker.t)), key=lambda marker: marker.t)[::-1]
+    for entry in entries:
+        while waiting and isinstance(entry, np.ndarray) and len(entry) and waiting[-1].t <= entry["t"].max():
+            yield waiting.pop()
+        yield entry
     yield from reversed(waiting)
 
 
