@@ -3,9 +3,8 @@
 import zlib
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, Literal, NamedTuple, get_args, get_origin
+from typing import Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
 
-import msgspec
 import numpy as np
 from numba.extending import intrinsic
 from numpy.typing import NDArray
@@ -14,6 +13,7 @@ from rtgaze.compiled.kernels import Struct, array, kernel
 from rtgaze.compiled.track import CAPACITY
 from rtgaze.geometry import Floats
 from rtgaze.messages import Message
+from rtgaze.messages.definitions import measures_of
 
 FULL = 1 << 14  # words after which the engine stops to have the outbox emptied
 _WIDEST = 96  # words in one message
@@ -81,6 +81,21 @@ def _reserve(outbox: Outbox, code: float, width: int, t: float) -> int:
     return start
 
 
+def lowest_rates(cls: type[Message]) -> Floats:
+    """For each word of a message, the lowest sampling rate that supports it."""
+    rates = {name: measure.lowest_rate for name, measure in measures_of(cls).items()}
+    return np.array([rates.get(name, 0) for name in layout_of(cls).names or ()], float)
+
+
+@kernel
+def withhold(outbox: Outbox, rates: Floats, interval: float) -> None:
+    """Blank the measures of the last message that need samples closer than `interval`, by its `lowest_rates`."""
+    start = outbox.used - len(rates)
+    for word in range(len(rates)):
+        if rates[word] * interval > 1:
+            outbox.words[start + word] = np.nan
+
+
 class Packed(NamedTuple):
     """Messages as they left the outbox."""
 
@@ -119,7 +134,8 @@ def unpack(words: list[Any]) -> list[Message]:
 def _decoding(code: float) -> tuple[type[Message], int, Sequence[tuple[int, Callable[[Any], Any]]]]:
     """A topic's class, its width, and how to restore each field that is not a float."""
     cls = _BY_CODE[code]
-    types = [field.type for field in msgspec.structs.fields(cls)]
+    hints = get_type_hints(cls)
+    types = [hints[name] for name in cls.__struct_fields__]
     conversions = [
         (index, dict(enumerate(get_args(kind))).__getitem__ if get_origin(kind) is Literal else kind)
         for index, kind in enumerate(types)

@@ -4,20 +4,24 @@ import math
 from typing import Any
 
 from rtgaze.compiled import Struct, kernel
-from rtgaze.compiled.outbox import Outbox, poster
+from rtgaze.compiled.outbox import Outbox, lowest_rates, poster, withhold
 from rtgaze.compiled.track import Point, Track, at, is_lost, speed
-from rtgaze.engine.metrics import Rolling, count_event, count_jitter
+from rtgaze.engine.metrics import Rolling, count_event, count_jitter, count_pupil
 from rtgaze.labels import FIXATION, LOST, PSO, PURSUIT, SACCADE, UNCLASSIFIED
+from rtgaze.measures.kinematics import MOST_POINTS, Path, fill_curvature, fill_profile, trace, turn
 from rtgaze.messages import events
+from rtgaze.messages.definitions import SACCADE_VELOCITY
 
 SHORTEST_BLINK, LONGEST_BLINK = 0.05, 0.7
 BCEA_FACTOR = -2 * math.pi * math.log(1 - 0.68)
-SACCADE_SPAN, PURSUIT_SPAN = 0.006, 0.1  # seconds over which peak velocity is taken
-SLOWEST_FOR_PEAK = 1 / 180  # interval; at lower rates a saccade's peak falls between samples
+PSO_SPAN, PURSUIT_SPAN = 0.006, 0.1  # seconds over which speed is taken
 
 _post_fixation = poster(events.Fixation)
-_post_movement = poster(events.Saccade, events.Pursuit, events.Oscillation)
+_post_saccade = poster(events.Saccade)
+_post_movement = poster(events.Pursuit, events.Oscillation)
 _post_other = poster(events.Blink, events.Loss, events.Unclassified)
+_FIXATION_RATES, _SACCADE_RATES = lowest_rates(events.Fixation), lowest_rates(events.Saccade)
+_PURSUIT_RATES, _PSO_RATES = lowest_rates(events.Pursuit), lowest_rates(events.Oscillation)
 
 
 class OpenEvent(Struct):
@@ -38,8 +42,13 @@ class OpenEvent(Struct):
     sum_pupil: float
     pupils: int
     absent: float  # seconds without samples
-    trailing: int  # the point from which speed is measured
+    trailing: int  # the point from which speed is measured; for a saccade, the point that it started from
     peak: float
+    travel: float  # the sum of a fixation's steps, or of a movement's speeds
+    speeds: int
+    has_heading: bool  # whether a saccade has been seen since the last loss
+    heading: float
+    path: Path
 
 
 @kernel
@@ -51,8 +60,8 @@ def open_event(event: OpenEvent, track: Track, index: int, label: int) -> None:
     event.label, event.onset, event.row = label, at(track, index).t, at(track, index).row
     event.start_x, event.start_y = start.x, start.y
     event.sum_x = event.sum_y = event.sum_xx = event.sum_yy = event.sum_xy = event.sum_pupil = 0.0
-    event.count = event.pupils = 0
-    event.absent, event.peak = 0.0, math.nan
+    event.count = event.pupils = event.speeds = 0
+    event.absent, event.travel, event.peak = 0.0, 0.0, math.nan
 
 
 @kernel
@@ -70,17 +79,22 @@ def extend_event(event: OpenEvent, track: Track, index: int, rolling: Rolling) -
             event.sum_pupil += point.pupil
             event.pupils += 1
         if event.count > 1:
-            count_jitter(rolling, at(track, index - 1), point)
+            before = at(track, index - 1)
+            x, y = point.x - before.x, point.y - before.y
+            event.travel += math.sqrt(x * x + y * y)
+            count_jitter(rolling, x * x + y * y)
     elif event.label == LOST:
         if event.count > 1:
             _count_absence(event, at(track, index - 1), point)
-    elif event.label != UNCLASSIFIED:
-        edge = point.t - (PURSUIT_SPAN if event.label == PURSUIT else SACCADE_SPAN) + track.interval / 2
+    elif event.label == PURSUIT or event.label == PSO:
+        edge = point.t - (PURSUIT_SPAN if event.label == PURSUIT else PSO_SPAN) + track.interval / 2
         while event.trailing < index - 1 and at(track, event.trailing + 1).t <= edge:
             event.trailing += 1
         if event.trailing < index and at(track, event.trailing).t <= edge:
             pace = speed(at(track, event.trailing), point)
             event.peak = event.peak if event.peak > pace else pace
+            event.travel += pace
+            event.speeds += 1
 
 
 @kernel
@@ -89,26 +103,39 @@ def close_event(
 ) -> None:
     """Post the open event, which ends where the point `index` begins."""
     following, last = at(track, index), at(track, index - 1)
-    amplitude, counted = 0.0, True
+    duration, amplitude, counted = following.t - event.onset, 0.0, True
+    # A saccade's last sample may not have landed yet.
+    end = index - 1 if event.label == PURSUIT or is_lost(following) or following.lid else index
     if event.label == FIXATION:
         fixation = _post_fixation(outbox, now)
         _fill_times(fixation, event, following.t, truncated)
-        _fill_fixation(fixation, event)
-    elif event.label in (SACCADE, PURSUIT, PSO):
-        movement = _post_movement(outbox, now, event.label - SACCADE)
+        _fill_fixation(fixation, event, last)
+        withhold(outbox, _FIXATION_RATES, track.interval)
+        if event.pupils:
+            count_pupil(rolling, fixation.pupil, duration)
+    elif event.label == SACCADE:
+        saccade = _post_saccade(outbox, now)
+        _fill_times(saccade, event, following.t, truncated)
+        _fill_saccade(saccade, event, track, end)
+        withhold(outbox, _SACCADE_RATES, track.interval)
+        amplitude = saccade.amplitude
+    elif event.label == PURSUIT or event.label == PSO:
+        movement = _post_movement(outbox, now, event.label - PURSUIT)
         _fill_times(movement, event, following.t, truncated)
-        # A saccade's last sample may not have landed yet.
-        landed = event.label != PURSUIT and not (is_lost(following) or following.lid)
-        _fill_movement(movement, event, following if landed else last, track.interval)
-        amplitude = movement.amplitude
+        _fill_chord(movement, event, at(track, end).x, at(track, end).y)
+        movement.peak_velocity = event.peak
+        movement.mean_velocity = (
+            event.travel / event.speeds if event.speeds else movement.amplitude / (at(track, end).t - event.onset)
+        )
+        withhold(outbox, _PURSUIT_RATES if event.label == PURSUIT else _PSO_RATES, track.interval)
     else:
         _count_absence(event, last, following)
-        duration = following.t - event.onset
         counted = SHORTEST_BLINK <= duration <= LONGEST_BLINK and event.absent < duration / 2
         other = _post_other(outbox, now, 2 if event.label == UNCLASSIFIED else 0 if counted else 1)
         _fill_times(other, event, following.t, truncated)
+        event.has_heading &= event.label == UNCLASSIFIED
     if counted:
-        count_event(rolling, event.label, following.t - event.onset, amplitude)
+        count_event(rolling, event.label, duration, amplitude)
     event.count = 0
 
 
@@ -125,21 +152,43 @@ def _fill_times(message: Any, event: OpenEvent, offset: float, truncated: bool) 
 
 
 @kernel
-def _fill_fixation(message: Any, event: OpenEvent) -> None:
+def _fill_fixation(message: Any, event: OpenEvent, last: Point) -> None:
     n = event.count
     x, y = event.sum_x / n, event.sum_y / n
     message.x, message.y = event.start_x + x, event.start_y + y
     if event.pupils:
         message.pupil = event.sum_pupil / event.pupils
+    if n > 1:
+        dx, dy = last.x - event.start_x, last.y - event.start_y
+        message.drift_displacement, message.drift_distance = math.sqrt(dx * dx + dy * dy), event.travel
+        message.drift_velocity = message.drift_displacement / message.duration
+        message.mean_velocity = event.travel / (last.t - event.onset)
     if n > 2:
         xx, yy, xy = event.sum_xx - n * x * x, event.sum_yy - n * y * y, event.sum_xy - n * x * y
         message.bcea = BCEA_FACTOR * math.sqrt(max(xx * yy - xy * xy, 0.0)) / (n - 1)
 
 
 @kernel
-def _fill_movement(message: Any, event: OpenEvent, end: Point, interval: float) -> None:
-    x, y = end.x - event.start_x, end.y - event.start_y
-    message.start_x, message.start_y, message.x, message.y = event.start_x, event.start_y, end.x, end.y
+def _fill_chord(message: Any, event: OpenEvent, end_x: float, end_y: float) -> None:
+    x, y = end_x - event.start_x, end_y - event.start_y
+    message.start_x, message.start_y, message.x, message.y = event.start_x, event.start_y, end_x, end_y
     message.amplitude, message.direction = math.sqrt(x * x + y * y), math.degrees(math.atan2(y, x))
-    if event.label == PURSUIT or interval <= SLOWEST_FOR_PEAK:
-        message.peak_velocity = event.peak
+
+
+@kernel
+def _fill_saccade(message: Any, event: OpenEvent, track: Track, end: int) -> None:
+    path, x, y = event.path, at(track, end).x, at(track, end).y
+    message.movement_onset = event.onset
+    traced = track.interval * SACCADE_VELOCITY <= 1 and 0 < end - event.trailing <= MOST_POINTS
+    if traced:
+        trace(path, track, event.trailing, end)
+        event.start_x, event.start_y = path.x[path.first], path.y[path.first]
+        x, y = path.x[path.last], path.y[path.last]
+        message.movement_onset = path.t + path.first * path.step
+    _fill_chord(message, event, x, y)
+    if traced and message.amplitude > 0:
+        fill_profile(message, path)
+        fill_curvature(message, path)
+    if event.has_heading:
+        message.successive_deviation = turn(message.direction - event.heading)
+    event.has_heading, event.heading = True, message.direction

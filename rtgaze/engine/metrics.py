@@ -8,16 +8,15 @@ from collections.abc import Sequence
 
 from rtgaze.compiled import Struct, array, kernel
 from rtgaze.compiled.outbox import Outbox, poster
-from rtgaze.compiled.track import Point
 from rtgaze.geometry import Floats
 from rtgaze.labels import FIXATION, LOST, PSO, PURSUIT, SACCADE
+from rtgaze.messages.metrics import PERIOD as PERIOD
 from rtgaze.messages.metrics import Metrics
 
-PERIOD = 0.25
 LONGEST_WINDOW = 600.0
 
 # The sums in a bin. The last three are each followed by a place for every label.
-ELAPSED, UNTRACKED, STEPS, STEP_TIME, JITTER, JITTERS, DROPPED, AMPLITUDE, EVENTS = range(9)
+ELAPSED, UNTRACKED, STEPS, STEP_TIME, JITTER, JITTERS, DROPPED, AMPLITUDE, PUPIL, PUPIL_TIME, EVENTS = range(11)
 EVENT_TIME = EVENTS + LOST + 1
 LABEL_TIME = EVENT_TIME + LOST + 1
 SUMS = LABEL_TIME + LOST + 1
@@ -90,9 +89,15 @@ def count_drop(rolling: Rolling) -> None:
 
 
 @kernel
-def count_jitter(rolling: Rolling, a: Point, b: Point) -> None:
-    rolling.open[JITTER] += (b.x - a.x) ** 2 + (b.y - a.y) ** 2
+def count_jitter(rolling: Rolling, squared_step: float) -> None:
+    rolling.open[JITTER] += squared_step
     rolling.open[JITTERS] += 1
+
+
+@kernel
+def count_pupil(rolling: Rolling, size: float, seconds: float) -> None:
+    rolling.open[PUPIL] += size * seconds
+    rolling.open[PUPIL_TIME] += seconds
 
 
 @kernel
@@ -142,4 +147,8 @@ def post_metrics(rolling: Rolling, outbox: Outbox, now: float) -> None:
     m.pursuit_share = _mean(total[LABEL_TIME + PURSUIT], settled)
     m.rate_hz = _mean(total[STEPS], total[STEP_TIME])
     m.loss = _mean(total[UNTRACKED], m.window)
+    m.fixation_count, m.saccade_count = total[EVENTS + FIXATION], total[EVENTS + SACCADE]
+    m.pursuit_count, m.blink_count = total[EVENTS + PURSUIT], total[EVENTS + LOST]
+    m.saccade_fixation_ratio = _mean(total[EVENT_TIME + SACCADE], total[EVENT_TIME + FIXATION])
+    m.pupil = _mean(total[PUPIL], total[PUPIL_TIME])
     m.precision = math.sqrt(_mean(total[JITTER], total[JITTERS]))

@@ -1,0 +1,94 @@
+"""Measures by name over the rolling window, as a follower."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import get_args
+
+import numpy as np
+
+from rtgaze import log
+from rtgaze.follower import Follow, Follower
+from rtgaze.measures.catalogue import evaluate, select
+from rtgaze.measures.history import LATEST_TIME, History, blocks
+from rtgaze.measures.span import Settings
+from rtgaze.messages import Eye, Message
+from rtgaze.messages.metrics import PERIOD, Curve, Metrics, Values
+from rtgaze.plugins import NonNegative, Positive, configure
+
+REPORTS_A_WINDOW = 40  # so that the work for each second of gaze does not grow with the window
+
+
+class Measures(Follower, frozen=True):
+    """`names` are measures, families or `all`. They are said at most `every` so many seconds."""
+
+    names: list[str] | str = "events"
+    every: NonNegative | None = None
+    segment: Positive | None = None
+    shortest_bar: NonNegative | None = None
+    k_baseline: tuple[float, float, float, float] | None = None
+
+    def start(self) -> Follow:
+        given = {name: value for name in Settings.__struct_fields__ if (value := getattr(self, name)) is not None}
+        return _Rolling(select(self.names), self.every, configure(Settings, given, "measures")).follow
+
+
+class _Rolling:
+    def __init__(self, names: list[str], every: float | None, settings: Settings) -> None:
+        self._names, self._every, self._settings = names, every, settings
+        self._start_block()
+
+    def _start_block(self) -> None:
+        # Which eyes the engine follows shows only in its messages.
+        self._histories = {eye: History(eye, self._settings) for eye in get_args(Eye)}
+        self._said = dict.fromkeys(self._histories, -math.inf)
+        self._waiting = bytearray()  # samples that no history has yet
+
+    def follow(self, entry: log.Entry, messages: Sequence[Message]) -> list[Message]:
+        said: list[Message] = []
+        for index, (chunks, own) in enumerate(blocks([entry], messages)):
+            if index:
+                target = self._histories["combined"].targets[-1:]
+                self._start_block()
+                own = [*(each for each in target if isinstance(entry, log.Pause)), *own]  # it is still on show
+            for chunk in chunks:
+                self._waiting += chunk.tobytes()
+            said += self._take(own)
+        return said
+
+    def _take(self, messages: Sequence[Message]) -> Iterator[Message]:
+        rows, reached, taken = None, np.empty(0), 0
+        for message in messages:
+            if not isinstance(message, Metrics):
+                for history in self._histories.values():
+                    history.add_message(message)
+                continue
+            if rows is None:
+                rows = np.frombuffer(bytes(self._waiting), log.SAMPLE)
+                reached = np.maximum.accumulate(np.where(np.abs(rows["t"]) <= LATEST_TIME, rows["t"], -math.inf))
+            # Only up to the sample that caused the message, however many more came in the same chunk.
+            stop = max(int(np.searchsorted(reached, message.t)), taken)
+            for history in self._followed(message.eye):
+                history.add_samples(rows[taken:stop])
+            taken = stop
+            yield from self._report(message)
+        del self._waiting[: taken * log.SAMPLE.itemsize]
+
+    def _followed(self, eye: Eye) -> list[History]:
+        return [history for name, history in self._histories.items() if (name == "combined") == (eye == "combined")]
+
+    def _report(self, metrics: Metrics) -> Iterator[Message]:
+        stop = math.floor(metrics.t / PERIOD) * PERIOD
+        start = stop - metrics.window
+        every = metrics.window / REPORTS_A_WINDOW if self._every is None else self._every
+        if stop - self._said[metrics.eye] < every - 1e-6:
+            return
+        self._said[metrics.eye] = stop
+        span = self._histories[metrics.eye].span(start, stop, metrics.window, as_settled=True)
+        kept = {name: float(getattr(metrics, name)) for name in self._names if name in Metrics.__struct_fields__}
+        numbers, curves = evaluate(span, (name for name in self._names if name not in kept))
+        if values := kept | numbers:
+            yield Values(metrics.t, metrics.eye, metrics.window, values)
+        for name, curve in curves.items():
+            yield Curve(metrics.t, metrics.eye, metrics.window, name, curve.at.tolist(), curve.values.tolist())
+        for history in self._histories.values():
+            history.forget(start - 1)
