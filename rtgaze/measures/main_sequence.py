@@ -68,15 +68,15 @@ def fit_gamma(t: Floats, speed: Floats, guess: float) -> float:
     u = t / t[top]
     terms = np.array([np.ones_like(u), np.log(u), 1 - u])  # of which the logarithm of speed is a weighted sum
     wanted = speed / speed[top]
+
+    def errors(p: Any) -> Any:
+        return np.exp(p @ terms) - wanted
+
+    def slopes(p: Any) -> Any:
+        return (np.exp(p @ terms) * terms).T
+
     with np.errstate(all="ignore"):
-        best, *_, outcome = leastsq(
-            lambda p: np.exp(p @ terms) - wanted,
-            np.array([0, guess - 1, guess - 1]),
-            Dfun=lambda p: (np.exp(p @ terms) * terms).T,
-            full_output=True,
-            ftol=1e-6,
-            maxfev=50,
-        )
+        best, *_, outcome = leastsq(errors, [0, guess - 1, guess - 1], Dfun=slopes, full_output=True, ftol=1e-6)
     return float(best[1] + 1) if outcome <= 4 and best[1] > 0 and best[2] > 0 else math.nan
 
 

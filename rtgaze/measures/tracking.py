@@ -118,7 +118,7 @@ class Tracking(NamedTuple):
 
     def maintained(self) -> Floats:
         """1 once pursuit is under way; otherwise 0."""
-        return (self.t >= self.motion.t[0] + LATEST).astype(float)
+        return np.asarray(self.t >= self.motion.t[0] + LATEST, float)
 
     def velocities(self, weights: Floats) -> tuple[float, float]:
         """The sums of the eye's velocity along the target's path and of the target's speed, whose ratio is a gain."""
