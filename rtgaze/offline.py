@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import inspect
 import math
+from array import array
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -21,7 +24,7 @@ from rtgaze.engine.intake import SLOWEST
 from rtgaze.errors import Error
 from rtgaze.geometry import Floats, Screen
 from rtgaze.labels import LOST
-from rtgaze.messages import BY_TOPIC, Eye, Message
+from rtgaze.messages import BY_TOPIC, Message
 from rtgaze.messages.events import Event
 
 if TYPE_CHECKING:
@@ -30,7 +33,6 @@ if TYPE_CHECKING:
 Labels = NDArray[np.uint8]
 
 _EVENTS = [cls for cls in BY_TOPIC.values() if issubclass(cls, Event)]
-_SINGLE, _SEPARATE = [("label", "x")], [("label", "left_x"), ("right_label", "right_x")]
 
 
 def detect(t: ArrayLike, x: ArrayLike, y: ArrayLike, *, pupil: ArrayLike = math.nan, **settings: Any) -> Result:
@@ -70,35 +72,28 @@ class Result:
 
     def __init__(self, engine: Engine, entries: Iterable[log.Entry]) -> None:
         self.settings = engine.settings
-        self._columns = _SEPARATE if engine.settings["eyes"] == "separate" else _SINGLE
+        self._labelling = labelling = Labelling(engine)
         self._said: Said = []
-        live, placed = [np.empty((len(self._columns), 0), np.uint8)], [np.empty((len(self._columns), 0), bool)]
+        parts = [labelling.live(log.samples(0))]
         for entry in entries:
             self._said += engine.feed_packed(entry)
             if isinstance(entry, np.ndarray):
-                live.append(np.array([entry[label] for label, _ in self._columns]))
-                placed.append(np.array([np.abs(entry[x]) <= HORIZON for _, x in self._columns]))
+                parts.append(labelling.live(entry))
         self._said += engine.feed_packed(log.End())
-        self._live = np.concatenate(live, axis=1)
-        self._lost = (self._live == LOST) & ~np.concatenate(placed, axis=1)
+        self._live, self._lost = (np.concatenate(each, axis=1) for each in zip(*parts, strict=True))
         self.dropped = engine.dropped()
 
     @property
     def live_labels(self) -> Labels:
         """What each sample was called when it arrived."""
-        return self._live.T if self._columns is _SEPARATE else self._live[0]
+        return self._live.T if len(self._live) > 1 else self._live[0]
 
     @cached_property
     def labels(self) -> Labels:
         """The label of the settled event that each sample is in, but a sample without a position is always lost."""
-        events = self._event_columns(("eye", "sample"))
-        labels = np.full_like(self._live, LOST)
-        for index, row in enumerate(labels):
-            own = events["eye"] == log.LEFT + index if self._columns is _SEPARATE else slice(None)
-            if len(starts := events["sample"][own].astype(int)):
-                row[starts[0] :] = np.repeat(events["label"][own], np.diff(starts, append=len(row)))
-        labels[self._lost] = LOST
-        return labels.T if self._columns is _SEPARATE else labels[0]
+        self._labelling.add(self._packed)
+        labels = self._labelling.settled(0, self._lost)
+        return labels.T if len(labels) > 1 else labels[0]
 
     @cached_property
     def messages(self) -> list[Message]:
@@ -111,27 +106,68 @@ class Result:
     @cached_property
     def events(self) -> pl.DataFrame:
         """The settled events in the order said, with their kind in `name`. A measure that a kind lacks is null."""
-        import polars as pl
-
-        tables = [
-            pl.from_numpy(self._packed.rows(cls))
-            .drop(cls.topic)
-            .with_columns(name=pl.lit(cls.topic.removeprefix("event.")), order=pl.Series(self._packed.find(cls)))
-            for cls in _EVENTS
-        ]
-        table = pl.concat(tables, how="diagonal").sort("order").drop("order")
-        eye = pl.col("eye").cast(int).replace_strict(dict(enumerate(get_args(Eye))), return_dtype=pl.String)
-        table = table.with_columns(eye, pl.col("truncated").cast(bool), pl.col("sample").cast(int))
-        return table.select("name", pl.exclude("name"))
+        return events_table(self._packed)
 
     @cached_property
     def _packed(self) -> Packed:
         return Packed.join([item for item in self._said if isinstance(item, Packed)])
 
-    def _event_columns(self, names: Iterable[str]) -> dict[str, NDArray[Any]]:
-        """Fields that all events have, and their labels, in the order said."""
-        found = [self._packed.find(cls) for cls in _EVENTS]
+
+class Labelling:
+    """Samples' labels, with a row for each eye that the engine follows. It keeps only where each event starts."""
+
+    def __init__(self, engine: Engine) -> None:
+        separate = engine.settings["eyes"] == "separate"
+        self.sides = {"left_": "label", "right_": "right_label"} if separate else {"": "label"}
+        self._runs = [(array("q", [0]), bytearray([LOST])) for _ in self.sides]
+
+    def live(self, fed: log.Samples) -> tuple[Labels, NDArray[np.bool_]]:
+        """The live labels of samples that the engine has taken, and which are lost for want of a position."""
+        live = np.array([fed[label] for label in self.sides.values()])
+        return live, (live == LOST) & ~np.array([np.abs(fed[side + "x"]) <= HORIZON for side in self.sides])
+
+    def add(self, packed: Packed) -> None:
+        found = [packed.find(cls) for cls in _EVENTS]
         order = np.argsort(starts := np.concatenate(found))
-        labels = np.repeat(np.array([cls.label for cls in _EVENTS], np.uint8), [len(each) for each in found])
-        words = {name: 1 + Event.__struct_fields__.index(name) for name in names}
-        return {"label": labels[order]} | {name: self._packed.words[starts[order] + i] for name, i in words.items()}
+        labels = np.repeat(np.array([cls.label for cls in _EVENTS], np.uint8), [len(each) for each in found])[order]
+        eyes, rows = (packed.words[starts[order] + 1 + Event.__struct_fields__.index(n)] for n in ("eye", "sample"))
+        for index, (firsts, kinds) in enumerate(self._runs):
+            own = eyes == log.LEFT + index if len(self._runs) > 1 else slice(None)
+            firsts.frombytes(rows[own].astype(np.int64).tobytes())
+            kinds.extend(labels[own].tobytes())
+
+    def settled(self, start: int, lost: NDArray[np.bool_]) -> Labels:
+        """For the samples from row `start` on, once all events are added."""
+        labels, stop = np.empty(lost.shape, np.uint8), start + lost.shape[1]
+        for row, (firsts, kinds) in zip(labels, self._runs, strict=True):
+            runs = slice(bisect_right(firsts, start) - 1, bisect_right(firsts, stop))
+            row[:] = np.repeat(
+                np.frombuffer(kinds[runs], np.uint8), np.diff(np.maximum(firsts[runs], start), append=stop)
+            )
+        labels[lost] = LOST
+        return labels
+
+
+def table_of(packed: Packed, cls: type[Message]) -> pl.DataFrame:
+    """The messages of one topic."""
+    import polars as pl
+
+    rows = packed.rows(cls)
+    columns = {}
+    for field in msgspec.structs.fields(cls):
+        column = pl.Series(rows[field.name])
+        if get_origin(field.type) is Literal:
+            columns[field.name] = pl.Series(get_args(field.type)).gather(column.cast(int))
+        else:
+            columns[field.name] = column.cast(field.type)
+    return pl.DataFrame(columns)
+
+
+def events_table(packed: Packed) -> pl.DataFrame:
+    import polars as pl
+
+    tables = [table_of(packed, cls) for cls in _EVENTS]
+    names = pl.Series("name", [cls.topic.removeprefix("event.") for cls in _EVENTS])
+    names = names.gather(np.repeat(np.arange(len(tables)), list(map(len, tables))))
+    order = np.argsort(np.concatenate([packed.find(cls) for cls in _EVENTS]))
+    return pl.concat(tables, how="diagonal").insert_column(0, names)[order]

@@ -1,4 +1,7 @@
-"""The options that commands share. A command gets them by having a parameter `setup: Setup`."""
+"""The options that commands share. A command gets them by having a parameter `setup: Setup`.
+
+One that opens files gets the reader's options too, by having `reading: Reading`.
+"""
 
 from __future__ import annotations
 
@@ -19,6 +22,9 @@ if TYPE_CHECKING:
 class Setup(NamedTuple):
     screen: Screen | None
     options: dict[str, Any]  # for the engine, its detector and the source, by name
+
+
+Reading = dict[str, Any]  # those of files.ReadOptions that were given
 
 
 def _setup(
@@ -48,15 +54,42 @@ def _setup(
     return Setup(_screen(geometry) if geometry else None, options | _given(detector=detector, eyes=eyes))
 
 
+def _reading(
+    columns: Annotated[
+        str | None, typer.Option(metavar="t=NAME,x=2,..", help="A table's columns, by name or by number from 1.")
+    ] = None,
+    time_unit: Annotated[str | None, typer.Option(metavar="UNIT", help="Of a table: s, ms, us or ns.")] = None,
+    units: Annotated[
+        str | None, typer.Option(metavar="UNIT", help="Of positions: px, norm, deg, height, mm, cm.")
+    ] = None,
+    origin: Annotated[
+        str | None, typer.Option(metavar="WHERE", help="top-left, bottom-left, centre (y up) or centre-down.")
+    ] = None,
+    rate_hz: Annotated[float | None, typer.Option(metavar="HZ", help="Of a table without times.")] = None,
+    lost_value: Annotated[float | None, typer.Option(metavar="N", help="What a table's x and y are when lost.")] = None,
+    stream: Annotated[str | None, typer.Option(metavar="NAME", help="The gaze stream of an XDF file.")] = None,
+    camera_degrees: Annotated[str | None, typer.Option(metavar="100x56", help="A scene camera's field.")] = None,
+) -> Reading:
+    return _given(**locals())
+
+
 def with_shared_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    own, shared = (dict(inspect.signature(function, eval_str=True).parameters) for function in (command, _setup))
-    if own.pop("setup", None) is None:
+    own = dict(inspect.signature(command, eval_str=True).parameters)
+    makers: dict[str, Callable[..., Any]] = {"setup": _setup, "reading": _reading}
+    groups = {
+        name: inspect.signature(make, eval_str=True).parameters for name, make in makers.items() if own.pop(name, None)
+    }
+    if not groups:
         return command
 
     @functools.wraps(command)
     def expanded(**arguments: Any) -> Any:
-        return command(setup=_setup(**{name: arguments.pop(name) for name in shared}), **arguments)
+        made = {
+            group: makers[group](**{name: arguments.pop(name) for name in names}) for group, names in groups.items()
+        }
+        return command(**made, **arguments)
 
+    shared = {name: parameter for group in groups.values() for name, parameter in group.items()}
     parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in (own | shared).values()]
     expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

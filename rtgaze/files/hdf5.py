@@ -54,12 +54,14 @@ def _iohub(file: File, events: Any, options: ReadOptions) -> Recording:
     samples = _iohub_samples(rows)
 
     def entries() -> Iterator[log.Entry]:
-        for index, session in enumerate(np.unique(rows["session_id"])):  # each has a clock of its own
-            yield from [log.Pause()] if index else []
+        sessions = np.unique(rows["session_id"])  # each has a clock of its own
+        for session in sessions:
             own = samples[rows["session_id"] == session]
-            last = own["t"].max()  # a later marker would wait in the engine, and come out in the next session
-            markers = [Marker(min(m.t, float(last)), m.text) for number, m in messages if number == session]
+            # A marker after the last sample would wait in the engine, and come out in the middle of the next session.
+            end = np.inf if session == sessions[-1] else float(own["t"].max())
+            markers = [Marker(min(m.t, end), m.text) for number, m in messages if number == session]
             yield from with_markers(in_chunks([own]), markers)
+            yield from [log.Pause()] * bool(session != sessions[-1])
 
     recording = Recording(file.path, "iohub", entries)
     recording.screen_px = (float(stated[1]), float(stated[2])) if stated else None
@@ -73,13 +75,19 @@ def _iohub(file: File, events: Any, options: ReadOptions) -> Recording:
 
 
 def _iohub_samples(rows: NDArray[np.void]) -> log.Samples:
-    """The status has a digit for each eye, 2 or more if it is lost. Some trackers show loss only as no pupil."""
+    """The status has a digit for each eye, 2 or more if it is lost.
+
+    Some trackers give 0, 0 and no status instead. That becomes the window's top left, and is known by having no pupil.
+    """
     both = "left_gaze_x" in (rows.dtype.names or ())
     samples = log.samples(len(rows), t=rows["time"], eyes=log.BOTH * both)
     codes = {"left_": rows["status"] // 10, "right_": rows["status"] % 10} if both else {"": 2 * (rows["status"] > 0)}
     for side, code in codes.items():
         x, y, pupil = (rows[side + name] for name in ("gaze_x", "gaze_y", "pupil_measure1"))
-        lost = (code >= 2) | ((x == -1) & (y == -1)) | ((pupil <= 0) & (pupil > 0).any())
+        lost = (code >= 2) | ((x == -1) & (y == -1))
+        places, counts = np.unique((x + 1j * y)[(pupil <= 0) & (x < 0) & (y > 0)], return_counts=True)
+        if counts.max(initial=0) > 2:
+            lost |= x + 1j * y == places[counts.argmax()]
         samples[side + "x"], samples[side + "y"] = np.where(lost, np.nan, x), np.where(lost, np.nan, y)
         samples[side + "pupil"] = np.where(lost | (pupil <= 0), np.nan, pupil)
     return samples

@@ -81,7 +81,9 @@ def _native(folder: Path, options: ReadOptions) -> Recording:
     samples = log.samples(len(ns), t=ns / 1e9, **{axis: np.where(tracked, xy[axis], np.nan) for axis in "xy"})
     # Each part begins at the longest step near its first stamp.
     starts = [
-        int(np.searchsorted(ns, first)) for part in parts[1:] for first in np.fromfile(part.with_suffix(".time"), "<i8", 1)
+        int(np.searchsorted(ns, first))
+        for part in parts[1:]
+        for first in np.fromfile(part.with_suffix(".time"), "<i8", 1)
     ]
     steps = np.diff(ns, prepend=ns[:1])
     cuts = [max(at - 50, 0) + int(np.argmax(steps[max(at - 50, 0) : at + 50])) for at in starts if len(ns)]

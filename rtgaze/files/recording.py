@@ -86,9 +86,9 @@ class Recording:
                         entry[side + "x"], entry[side + "y"] = convert(entry[side + "x"], entry[side + "y"])
             yield entry
 
-    def info(self) -> dict[str, Any]:
-        """What the file holds, counted before the engine's intake."""
-        tally = Tally(self._stream())
+    def info(self, tally: Tally | None = None) -> dict[str, Any]:
+        """What the file holds, counted before the engine's intake. A `tally` of the log spares reading it again."""
+        tally = tally or Tally(self._stream())
         return {
             "format": self.format,
             "samples": tally.samples,

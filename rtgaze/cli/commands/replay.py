@@ -3,20 +3,48 @@ from typing import Annotated
 
 import typer
 
-import rtgaze
-from rtgaze.cli.shared import Setup
+from rtgaze.cli.shared import Reading, Setup
+from rtgaze.errors import UsageError
 
 
 def command(
-    paths: Annotated[list[Path], typer.Argument(help="Recordings.")],
+    paths: Annotated[list[Path], typer.Argument(help="Recordings, folders or globs.")],
     setup: Setup,
+    reading: Reading,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write tables here, a folder a recording.")] = None,
+    format: Annotated[str | None, typer.Option(metavar="KIND", help="csv (the default), parquet or bids.")] = None,
+    no_samples: Annotated[bool, typer.Option("--no-samples", help="Leave out the labelled samples.")] = False,
+    measures: Annotated[str | None, typer.Option(metavar="NAME,..|all", help="Also write these measures.")] = None,
+    trials: Annotated[
+        str | None, typer.Option(metavar="START[,END]", help="Measure each trial that these markers bound.")
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace earlier outputs.")] = False,
+    jobs: Annotated[int | None, typer.Option(metavar="N", help="Replay this many files at once.")] = None,
+    cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Replay on this Dask scheduler.")] = None,
     json: Annotated[bool, typer.Option("--json", help="Print every message, a JSON object a line.")] = False,
+    verify: Annotated[bool, typer.Option("--verify", help="Check rtgaze's recordings against a replay.")] = False,
 ) -> None:
-    """Run the engine over files at full speed."""
-    from rtgaze.cli.lines import describe
-    from rtgaze.live.wire import to_json
+    """Run the engine over files at full speed, and print the events or write tables."""
+    from rtgaze import batch
+    from rtgaze.cli import replaying
 
-    for path in paths:
-        for message in rtgaze.replay(path, screen=setup.screen, **setup.options).messages:
-            if json or message.topic.startswith("event."):
-                print(to_json(message) if json else describe(message))
+    flags = {"format": format, "measures": measures, "trials": trials, "jobs": jobs, "cluster": cluster}
+    flags |= {"no-samples": no_samples or None, "overwrite": overwrite or None}
+    given = {name: value for name, value in flags.items() if value is not None}
+    options = setup.options | reading
+    if given and not out:
+        raise UsageError(f"--{next(iter(given))} is for written outputs; add --out DIR")
+    if verify:
+        from rtgaze.cli.verify import verify as check
+
+        if out or json or options or setup.screen:
+            raise UsageError("--verify uses each recording's own settings, and writes nothing; give it only paths")
+        check(list(batch.find(paths)))
+        return
+    if out:
+        options |= {"samples": not given.pop("no-samples", False), **given}
+        succeeded = replaying.write_study(paths, out, setup.screen, options, json)
+    else:
+        succeeded = replaying.print_messages(list(batch.find(paths)), setup.screen, options, json)
+    if not succeeded:
+        raise typer.Exit(1)

@@ -1,0 +1,64 @@
+"""Replaying a study into a folder of tables."""
+
+from collections.abc import Callable, Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from rtgaze import plugins
+from rtgaze.batch import workers
+from rtgaze.batch.finding import find, name_outputs, whole
+from rtgaze.batch.job import Job, Outcome, Request
+from rtgaze.batch.study import Study
+from rtgaze.errors import UsageError
+from rtgaze.geometry import Screen
+
+__all__ = ["Outcome", "find", "run"]
+
+
+def run(
+    paths: Iterable[str | PathLike[str]],
+    out: str | PathLike[str],
+    *,
+    screen: Screen | None = None,
+    format: str = "csv",
+    samples: bool = True,
+    measures: str | None = None,
+    trials: str | None = None,
+    overwrite: bool = False,
+    jobs: int = 1,
+    cluster: str | None = None,
+    report: Callable[[Outcome, int], None] = lambda outcome, total: None,
+    **options: Any,
+) -> list[Outcome]:
+    """Write a folder for each recording, and `summary.csv`. One that fails is an outcome, and stops no other.
+
+    `paths` are files, folders or globs, and `options` are those of `rtgaze.replay`. `report` hears of each outcome as
+    it comes, and of how many there will be.
+    """
+    if jobs < 1 or (cluster and jobs > 1):
+        raise UsageError("--jobs is at least 1, and a cluster sets its own; give one or the other")
+    fields = {"format": format, "samples": samples, "measures": measures or ("all" if trials else None)}
+    request = plugins.configure(Request, fields | {"trials": trials, "screen": screen, "options": options}, "replay")
+    if request.measures:
+        from rtgaze.measures import catalogue, tables
+
+        catalogue.select(request.measures), tables.read_patterns(trials)  # to refuse a wrong call before any work
+    folder = whole(Path(out))
+    named = name_outputs(find(paths))
+    study = Study(folder, overwrite)
+    everything = [Job(whole(path), folder / name, request, overwrite) for name, path in named.items()]
+    outcomes: dict[str, Outcome] = {}
+
+    def note(outcome: Outcome) -> None:
+        outcomes[outcome.name] = outcome
+        report(outcome, len(everything))
+
+    for outcome in filter(None, map(Job.without_work, everything)):
+        note(outcome)
+    due = [job for job in everything if job.folder.name not in outcomes]
+    for outcome in workers.run(due, jobs, cluster):
+        note(outcome)
+    ordered = [outcomes[name] for name in named]
+    study.write(ordered)
+    return ordered

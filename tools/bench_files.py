@@ -1,0 +1,147 @@
+"""Time reading and replaying files beside pymovements and MNE, on simulated gaze.
+
+python tools/bench_files.py              # parsing, file to events, and two jobs against one
+python tools/bench_files.py --stream 2   # memory and time of `rtgaze replay` on files of up to 2 GB
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import psutil
+from peers import race
+
+import rtgaze
+from rtgaze.simulate import simulate
+
+SCREEN = rtgaze.Screen(px=(1920, 1080), mm=(531, 299), distance_mm=600)
+GEOMETRY = ["--screen", "1920x1080", "--size-mm", "531x299", "--distance-mm", "600"]
+TRIAL = 100_000  # rows, at 1000 Hz
+OPENING = """** CONVERTED FROM simulated.edf using edfapi 4.2 on Mon Jan  1 00:00:00 2024
+** DATE: Mon Jan  1 00:00:00 2024
+** VERSION: EYELINK II 1
+**
+
+MSG\t1 DISPLAY_COORDS 0 0 1919 1079
+"""
+START = """MSG\t{0} TRIALID {0}
+MSG\t{0} RECCFG CR 1000 2 1 L
+MSG\t{0} GAZE_COORDS 0.00 0.00 1919.00 1079.00
+START\t{0} \tLEFT\tSAMPLES\tEVENTS
+PUPIL\tAREA
+EVENTS\tGAZE\tLEFT\tRATE\t1000.00\tTRACKING\tCR\tFILTER\t2
+SAMPLES\tGAZE\tLEFT\tRATE\t1000.00\tTRACKING\tCR\tFILTER\t2
+"""
+
+
+def write(path: Path, rows: float = np.inf, size: float = np.inf) -> Path:
+    """Trial after trial, as ASC or CSV, up to so many rows or bytes."""
+    gaze, is_asc = simulate(TRIAL / 1000, seed=0, rate=1000), path.suffix == ".asc"
+    points = zip(*SCREEN.from_degrees(gaze.x, gaze.y), strict=True)
+    form, lost = (
+        ("\t{:7.1f}\t{:7.1f}\t  800.0\t...", "\t   .\t   .\t    0.0\t...") if is_asc else (",{:.2f},{:.2f}", ",,")
+    )
+    tails = pl.Series([form.format(x, y) if x == x else lost for x, y in points])
+    with path.open("wb") as file:
+        file.write(OPENING.encode() if is_asc else b"time_ms,x_px,y_px\n")
+        first = 1_000_000
+        while rows > 0 and file.tell() < size:
+            count = int(min(rows, len(tails)))
+            lines = pl.int_range(first, first + count, eager=True).cast(str) + tails[:count]
+            ending = f"END\t{first + count} \tSAMPLES\tEVENTS\tRES\t  37.90\t  37.80\n"
+            text = lines.str.join("\n").item() + "\n"
+            file.write((START.format(first) + text + ending if is_asc else text).encode())
+            first, rows = first + count, rows - count
+    return path
+
+
+def beside_peers(folder: Path, rows: int) -> None:
+    import mne
+    import pymovements as pm
+
+    warnings.simplefilter("ignore")
+    path, table = write(folder / "peers.asc", rows), write(folder / "peers.csv", rows)
+
+    def pymovements_events() -> None:
+        experiment = pm.Experiment(1920, 1080, 53.1, 29.9, 60, "upper left", 1000)
+        gaze = pm.gaze.from_asc(path, experiment=experiment)
+        gaze.pix2deg()
+        gaze.pos2vel()
+        gaze.detect("ivt")
+
+    best = race(
+        {
+            "parse ASC: rtgaze": lambda: rtgaze.read(path).t,
+            "parse ASC: pymovements": lambda: pm.gaze.from_asc(path),
+            "parse ASC: MNE": lambda: mne.io.read_raw_eyelink(path, verbose="error"),
+            "ASC to events: rtgaze, I-VT": lambda: rtgaze.replay(path, screen=SCREEN, detector="ivt").events,
+            "ASC to events: rtgaze, default": lambda: rtgaze.replay(path, screen=SCREEN).events,
+            "ASC to events: pymovements, I-VT": pymovements_events,
+            "parse CSV: rtgaze": lambda: rtgaze.read(table).t,
+            "parse CSV: polars alone": lambda: pl.read_csv(table),
+        },
+        rounds=2 if rows > TRIAL else 5,
+    )
+    print(f"{rows:,} rows")
+    for name, seconds in best.items():
+        ours = next(best[other] for other in best if other.startswith(name.split(":")[0]))
+        print(f"  {name:36} {1e3 * seconds:9.1f} ms {seconds / ours:7.1f} x")
+
+
+def replay(*arguments: str | Path) -> tuple[float, float]:
+    """The command's seconds, and its peak memory in MB."""
+    command = [sys.executable, "-m", "rtgaze", "replay", *map(str, arguments), *GEOMETRY, "--overwrite"]
+    one_thread = os.environ | dict.fromkeys(("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+    start, peak = time.perf_counter(), 0
+    with psutil.Popen(command, env=one_thread, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.05)
+        if process.returncode:
+            sys.exit(process.stderr.read().decode())
+    return time.perf_counter() - start, peak / 1e6
+
+
+def two_jobs(folder: Path, files: int) -> None:
+    first, study = write(folder / "one.asc", 1e6), folder / "study"
+    study.mkdir()
+    for number in range(files):
+        os.link(first, study / f"p{number}.asc")
+    replay(first, "--out", folder / "out")  # so that all is compiled
+    one, two = (replay(study, "--out", folder / "out", "--jobs", jobs)[0] for jobs in "12")
+    print(f"{files} files of 1,000,000 rows: one job {one:.1f} s, two jobs {two:.1f} s, {one / two:.2f} x")
+
+
+def streaming(folder: Path, gigabytes: float) -> None:
+    for suffix in (".asc", ".csv"):
+        for size in (gigabytes / 8, gigabytes):
+            path = write(folder / f"large{suffix}", size=size * 1e9)
+            seconds, peak = replay(path, "--out", folder / "out", "--format", "parquet")
+            print(f"{size:g} GB {suffix}: {seconds:.1f} s, {seconds / size:.1f} s/GB, peak {peak:.0f} MB")
+            path.unlink()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--stream", type=float, metavar="GB")
+    parser.add_argument("--files", type=int, default=40, help="in the study; 0 leaves it out")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        if options.stream:
+            streaming(Path(name), options.stream)
+            return
+        for rows in (10_000, 1_000_000):
+            beside_peers(Path(name), rows)
+        if options.files:
+            two_jobs(Path(name), options.files)
+
+
+if __name__ == "__main__":
+    main()
