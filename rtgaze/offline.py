@@ -7,11 +7,10 @@ import math
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin, get_type_hints
 
-import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -153,13 +152,12 @@ def table_of(packed: Packed, cls: type[Message]) -> pl.DataFrame:
     import polars as pl
 
     rows = packed.rows(cls)
-    columns = {}
-    for field in msgspec.structs.fields(cls):
-        column = pl.Series(rows[field.name])
-        if get_origin(field.type) is Literal:
-            columns[field.name] = pl.Series(get_args(field.type)).gather(column.cast(int))
-        else:
-            columns[field.name] = column.cast(field.type)
+    columns = {
+        name: pl.Series(get_args(kind)).gather(rows[name].astype(int))
+        if get_origin(kind) is Literal
+        else rows[name].astype(kind)
+        for name, kind in _field_types(cls).items()
+    }
     return pl.DataFrame(columns)
 
 
@@ -171,3 +169,9 @@ def events_table(packed: Packed) -> pl.DataFrame:
     names = names.gather(np.repeat(np.arange(len(tables)), list(map(len, tables))))
     order = np.argsort(np.concatenate([packed.find(cls) for cls in _EVENTS]))
     return pl.concat(tables, how="diagonal").insert_column(0, names)[order]
+
+
+@cache
+def _field_types(cls: type[Message]) -> dict[str, Any]:
+    hints = get_type_hints(cls)
+    return {name: hints[name] for name in cls.__struct_fields__}
