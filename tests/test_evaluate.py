@@ -53,3 +53,10 @@ def test_figures_on_real_gaze_meet_their_targets_and_equal_an_independent_scorer
     assert np.allclose([ours.settled.sample_f1, ours.settled.event_f1], theirs)
     onsets = ours.onset_recall, ours.onset_delay_ms, ours.false_alarms_per_minute
     assert onsets == pytest.approx(checks["onsets"](recordings, results))
+
+
+def test_the_papers_detectors_reach_their_published_scores(shared):
+    checks = runpy.run_path(str(shared / "checks/accuracy.py"))
+    recordings = list(load([shared / "corpus/validation/hollywood2"]))
+    for name, target in checks["OTHERS"].items():
+        assert evaluate(recordings, detector=name).settled.mean_f1 >= target, name
