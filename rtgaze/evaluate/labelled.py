@@ -46,7 +46,7 @@ def _from_npz(path: Path) -> Labelled:
     try:
         with np.load(path) as arrays:
             t, x, y, truth = (arrays[name].astype(float) for name in ("t", "x", "y", "label"))
-            subject = str(arrays.get("subject", path.stem))
+            subject = str(arrays.get("subject", _subject(path)))
     except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:
         raise Error(f"cannot read {path} ({error}); give an npz file with arrays t, x, y and label") from None
     if not (
@@ -65,4 +65,9 @@ def _from_file(path: Path, screen: Screen | None) -> Labelled:
     recording = files.read(path, screen=screen)
     if recording.truth is None:
         raise Error(f"{path} has no labels; give an ARFF file with a column of labels, or an npz file")
-    return Labelled(recording.t, recording.x, recording.y, recording.truth, path.stem)
+    return Labelled(recording.t, recording.x, recording.y, recording.truth, _subject(path))
+
+
+def _subject(path: Path) -> str:
+    """Public sets name a file for its person and then its stimulus, as `AAF_beach.arff`."""
+    return path.stem.partition("_")[0]

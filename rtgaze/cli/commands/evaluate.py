@@ -1,10 +1,12 @@
 import dataclasses
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from rtgaze.cli.shared import Setup
+from rtgaze.errors import UsageError
 
 
 def command(
@@ -15,29 +17,39 @@ def command(
     catch_up_is_pursuit: Annotated[
         bool, typer.Option("--catch-up-is-pursuit", help="The coders left catch-up saccades inside pursuit.")
     ] = False,
-    json: Annotated[bool, typer.Option("--json", help="As one JSON object.")] = False,
+    json: Annotated[bool, typer.Option("--json", help="As one JSON object; for all, one a line.")] = False,
+    models: Annotated[Path | None, typer.Option(metavar="FOLDER", help="For all: where irf.npz and such are.")] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE.png", help="For all: draw the table.")] = None,
+    published: Annotated[bool, typer.Option("--published", help="For all: add the published Hollywood2 F1.")] = False,
 ) -> None:
-    """Score a detector against people's labels."""
+    """Score a detector against people's labels, or compare them all with --detector all."""
+    from rtgaze.evaluate import comparison, degraded, evaluate, load, report
+
+    recordings = degraded(load(paths, setup.screen), every, noise)
+    options = setup.options | {"catch_up_is_pursuit": catch_up_is_pursuit}
+    if options.get("detector") != "all":
+        if models or plot or published:
+            raise UsageError("--models, --plot and --published compare detectors; add --detector all")
+        result = evaluate(recordings, **options)
+        print(_as_json(result) if json else report.describe(result))
+        return
+
+    del options["detector"]
+    figure, rows = report.blank_figure(plot) if plot else None, []
+    for row in comparison.compare(list(recordings), models, **options):
+        if isinstance(row, str):
+            print(f"left out: {row}", file=sys.stderr)
+        else:
+            rows.append(row)
+    rows.sort(key=lambda row: -row.score.settled.mean_f1)
+    print("\n".join(map(_as_json, rows)) if json else report.table(rows, published))
+    if plot and figure:
+        report.plot(figure, rows, plot, published)
+
+
+def _as_json(result: Any) -> str:
     import msgspec
 
     from rtgaze import plugins
-    from rtgaze.evaluate import degraded, evaluate, load
 
-    recordings = degraded(load(paths, setup.screen), every, noise)
-    result = evaluate(recordings, catch_up_is_pursuit=catch_up_is_pursuit, **setup.options)
-    if json:
-        print(msgspec.json.encode(plugins.plain(dataclasses.asdict(result))).decode())
-        return
-    print(f"{'':8}{'sample F1':20}{'event F1':27}{'event F1, IoU 0.5'}")
-    print(f"{'':8}{'fix   sacc  purs    ' * 2}{'mean   '}{'fix   sacc  purs    '}kappa  oscillation")
-    for name, tier in (("settled", result.settled), ("live", result.live)):
-        sample, event, iou = (
-            " ".join(f"{v:5.3f}" for v in f1) for f1 in (tier.sample_f1, tier.event_f1, tier.event_f1_iou)
-        )
-        print(
-            f"{name:8}{sample}   {event}   {tier.mean_f1:5.3f}  {iou}   {tier.kappa:5.3f}  {tier.oscillation_f1:5.3f}"
-        )
-    print(
-        f"saccade onsets: recall {result.onset_recall:.3f}, mean delay {result.onset_delay_ms:.1f} ms, "
-        f"{result.false_alarms_per_minute:.1f} false alarms a minute, over {result.minutes:.1f} minutes"
-    )
+    return msgspec.json.encode(plugins.plain(dataclasses.asdict(result))).decode()
