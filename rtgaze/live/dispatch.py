@@ -7,12 +7,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from rtgaze import entries, log
-from rtgaze.engine import Engine
+from rtgaze.engine.engine import Engine, pop_followers
 from rtgaze.entries import Fields
 from rtgaze.errors import UsageError
 from rtgaze.live.following import Followers
+from rtgaze.live.pending import Pending
 from rtgaze.live.recorder import Recorder
-from rtgaze.live.standing import Standing
+from rtgaze.messages.stream import Marker, Target
 
 
 class Output(Protocol):
@@ -25,13 +26,14 @@ class Output(Protocol):
 
 class Dispatcher:
     def __init__(self, settings: dict[str, Any], outputs: Sequence[Output]) -> None:
-        followers = settings.pop("followers", None) or {}
+        followers = pop_followers(settings)
         self.engine = Engine(**settings)
+        self.engine.prepare()
         self.settings: dict[str, Any] = self.engine.settings | {"followers": followers}
         self.recorder: Recorder | None = None
         self._followers = Followers(self.settings) if followers else None
         self._outputs = outputs
-        self._standing = Standing()
+        self._pending = Pending()
         self._used = False
 
     @property
@@ -45,13 +47,13 @@ class Dispatcher:
             fields = message.fields()
             for output in self._outputs:
                 output.publish(message.topic, fields)
-        if not isinstance(entry, np.ndarray):
-            self._standing.told(entry)
-        elif len(entry):
+        if isinstance(entry, np.ndarray) and len(entry):
             for output in self._outputs:
                 output.publish_gaze(entry)
+        elif isinstance(entry, Marker | Target):
+            self._pending.told(entry)
         if messages:
-            self._standing.heard(messages)
+            self._pending.heard(messages)
         if self.recorder:
             self.recorder.take(unfilled, messages)
         if self._followers and unfilled:
@@ -75,6 +77,7 @@ class Dispatcher:
         if self.recorder:
             raise UsageError("a recording is already running; stop it first")
         engine = Engine(**self.engine.settings)
+        engine.prepare()
         return Recorder(path, {"settings": self.settings, **setup}), engine
 
     def start_recording(self, recorder: Recorder, fresh: Engine) -> None:
@@ -83,9 +86,9 @@ class Dispatcher:
             self.feed(log.Pause())
             if self._followers:
                 self._followers.restart()
-        standing, self._standing = self._standing, Standing()
-        self.engine, self.recorder = fresh, recorder
-        for entry in standing.entries():
+        standing: list[log.Entry] = [*self.engine.standing(), *self._pending.entries()]
+        self.engine, self.recorder, self._pending = fresh, recorder, Pending()
+        for entry in standing:
             self.feed(entry)
 
     def close(self) -> None:
