@@ -1,9 +1,13 @@
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 ROOT = Path(__file__).parent.parent
+
+# Before anything loads liblsl, here or in a child. It falls back on multicast if the file is missing.
+os.environ["LSLAPICFG"] = str((ROOT / "tests/lsl_api.cfg").resolve(strict=True))
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)

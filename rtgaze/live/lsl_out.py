@@ -22,11 +22,16 @@ _CHANNELS = {
 _values = operator.itemgetter(*map(log.COLUMNS.index, _CHANNELS))
 
 
+def lsl_ahead(pylsl: Any) -> float:
+    """LSL's clock less the host's. Both are this machine's, so it lasts; the least delayed reading gives it best."""
+    return float(max(pylsl.local_clock() - time.perf_counter() for _ in range(20)))
+
+
 class LslOut:
     def __init__(self, source: Source, port: int) -> None:
         pylsl = require("pylsl", "lsl")
         self._source = source
-        self._ahead = max(pylsl.local_clock() - time.perf_counter() for _ in range(20))
+        self._ahead = lsl_ahead(pylsl)
         identity = f"{SOURCE_ID}:{socket.gethostname()}:{port}"
         # No nominal rate: with one, readers would smooth the stamps and so hide every gap.
         gaze = pylsl.StreamInfo("rtgaze", "Gaze", len(_CHANNELS), 0, "double64", f"{identity}:gaze")

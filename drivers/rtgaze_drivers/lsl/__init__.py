@@ -1,0 +1,5 @@
+"""Any tracker that has a Lab Streaming Layer relay."""
+
+from rtgaze_drivers.lsl.source import Lsl
+
+__all__ = ["Lsl"]

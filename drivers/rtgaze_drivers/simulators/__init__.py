@@ -1,0 +1,1 @@
+"""A stand-in for each device that speaks its protocol, plays any recording, and makes its faults."""
