@@ -1,13 +1,12 @@
 """Measures by trial and by recording, in one call."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
 from rtgaze import files, log
-from rtgaze.engine import Engine
+from rtgaze.engine.engine import Engine, as_messages
 from rtgaze.geometry import Screen
 from rtgaze.measures.catalogue import select
 from rtgaze.measures.span import Settings
@@ -35,7 +34,9 @@ def measure(
         source = files.read(source, screen=screen)
     entries: list[log.Entry] = []
     messages: list[Message] = []
-    for entry in source.log() if isinstance(source, files.Recording) else source:
-        entries.append(entry.copy() if isinstance(entry, np.ndarray) else entry)  # a source may use its buffer again
-        messages += engine.feed(entries[-1])
+    # The engine writes in its samples, and a caller may use their buffer again.
+    own_log = source.log() if isinstance(source, files.Recording) else map(copy, source)
+    for entry in own_log:
+        entries.append(entry)
+        messages += as_messages(engine.feed_packed(entry))
     return tables(entries, messages + engine.flush(), names, trials, **own)

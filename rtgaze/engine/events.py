@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from rtgaze.compiled import Struct, kernel
+from rtgaze.compiled.apart import apart
 from rtgaze.compiled.outbox import Outbox, lowest_rates, poster, withhold
 from rtgaze.compiled.track import Point, Track, at, is_lost, speed
 from rtgaze.engine.metrics import Rolling, count_event, count_jitter, count_pupil
@@ -98,48 +99,6 @@ def extend_event(event: OpenEvent, track: Track, index: int, rolling: Rolling) -
 
 
 @kernel
-def close_event(
-    event: OpenEvent, track: Track, index: int, outbox: Outbox, now: float, rolling: Rolling, truncated: bool
-) -> None:
-    """Post the open event, which ends where the point `index` begins."""
-    following, last = at(track, index), at(track, index - 1)
-    duration, amplitude, counted = following.t - event.onset, 0.0, True
-    # A saccade's last sample may not have landed yet.
-    end = index - 1 if event.label == PURSUIT or is_lost(following) or following.lid else index
-    if event.label == FIXATION:
-        fixation = _post_fixation(outbox, now)
-        _fill_times(fixation, event, following.t, truncated)
-        _fill_fixation(fixation, event, last)
-        withhold(outbox, _FIXATION_RATES, track.interval)
-        if event.pupils:
-            count_pupil(rolling, fixation.pupil, duration)
-    elif event.label == SACCADE:
-        saccade = _post_saccade(outbox, now)
-        _fill_times(saccade, event, following.t, truncated)
-        _fill_saccade(saccade, event, track, end)
-        withhold(outbox, _SACCADE_RATES, track.interval)
-        amplitude = saccade.amplitude
-    elif event.label == PURSUIT or event.label == PSO:
-        movement = _post_movement(outbox, now, event.label - PURSUIT)
-        _fill_times(movement, event, following.t, truncated)
-        _fill_chord(movement, event, at(track, end).x, at(track, end).y)
-        movement.peak_velocity = event.peak
-        movement.mean_velocity = (
-            event.travel / event.speeds if event.speeds else movement.amplitude / (at(track, end).t - event.onset)
-        )
-        withhold(outbox, _PURSUIT_RATES if event.label == PURSUIT else _PSO_RATES, track.interval)
-    else:
-        _count_absence(event, last, following)
-        counted = SHORTEST_BLINK <= duration <= LONGEST_BLINK and event.absent < duration / 2
-        other = _post_other(outbox, now, 2 if event.label == UNCLASSIFIED else 0 if counted else 1)
-        _fill_times(other, event, following.t, truncated)
-        event.has_heading &= event.label == UNCLASSIFIED
-    if counted:
-        count_event(rolling, event.label, duration, amplitude)
-    event.count = 0
-
-
-@kernel
 def _count_absence(event: OpenEvent, point: Point, following: Point) -> None:
     if point.absent:
         event.absent += following.t - point.t
@@ -192,3 +151,45 @@ def _fill_saccade(message: Any, event: OpenEvent, track: Track, end: int) -> Non
     if event.has_heading:
         message.successive_deviation = turn(message.direction - event.heading)
     event.has_heading, event.heading = True, message.direction
+
+
+@apart
+def close_event(
+    event: OpenEvent, track: Track, index: int, outbox: Outbox, now: float, rolling: Rolling, truncated: bool
+) -> None:
+    """Post the open event, which ends where the point `index` begins."""
+    following, last = at(track, index), at(track, index - 1)
+    duration, amplitude, counted = following.t - event.onset, 0.0, True
+    # A saccade's last sample may not have landed yet.
+    end = index - 1 if event.label == PURSUIT or is_lost(following) or following.lid else index
+    if event.label == FIXATION:
+        fixation = _post_fixation(outbox, now)
+        _fill_times(fixation, event, following.t, truncated)
+        _fill_fixation(fixation, event, last)
+        withhold(outbox, _FIXATION_RATES, track.interval)
+        if event.pupils:
+            count_pupil(rolling, fixation.pupil, duration)
+    elif event.label == SACCADE:
+        saccade = _post_saccade(outbox, now)
+        _fill_times(saccade, event, following.t, truncated)
+        _fill_saccade(saccade, event, track, end)
+        withhold(outbox, _SACCADE_RATES, track.interval)
+        amplitude = saccade.amplitude
+    elif event.label == PURSUIT or event.label == PSO:
+        movement = _post_movement(outbox, now, event.label - PURSUIT)
+        _fill_times(movement, event, following.t, truncated)
+        _fill_chord(movement, event, at(track, end).x, at(track, end).y)
+        movement.peak_velocity = event.peak
+        movement.mean_velocity = (
+            event.travel / event.speeds if event.speeds else movement.amplitude / (at(track, end).t - event.onset)
+        )
+        withhold(outbox, _PURSUIT_RATES if event.label == PURSUIT else _PSO_RATES, track.interval)
+    else:
+        _count_absence(event, last, following)
+        counted = SHORTEST_BLINK <= duration <= LONGEST_BLINK and event.absent < duration / 2
+        other = _post_other(outbox, now, 2 if event.label == UNCLASSIFIED else 0 if counted else 1)
+        _fill_times(other, event, following.t, truncated)
+        event.has_heading &= event.label == UNCLASSIFIED
+    if counted:
+        count_event(rolling, event.label, duration, amplitude)
+    event.count = 0

@@ -9,7 +9,7 @@ import numpy as np
 from rtgaze import log
 from rtgaze.follower import Follow, Follower
 from rtgaze.measures.catalogue import evaluate, select
-from rtgaze.measures.history import LATEST_TIME, History, blocks
+from rtgaze.measures.history import Blocks, History, reached
 from rtgaze.measures.span import Settings
 from rtgaze.messages import Eye, Message
 from rtgaze.messages.metrics import PERIOD, Curve, Metrics, Values
@@ -34,29 +34,27 @@ class Measures(Follower, frozen=True):
 
 class _Rolling:
     def __init__(self, names: list[str], every: float | None, settings: Settings) -> None:
-        self._names, self._every, self._settings = names, every, settings
-        self._start_block()
-
-    def _start_block(self) -> None:
+        self._names, self._every = names, every
+        self._blocks = Blocks()
         # Which eyes the engine follows shows only in its messages.
-        self._histories = {eye: History(eye, self._settings) for eye in get_args(Eye)}
+        self._histories = {eye: History(eye, settings) for eye in get_args(Eye)}
         self._said = dict.fromkeys(self._histories, -math.inf)
         self._waiting = bytearray()  # samples that no history has yet
 
     def follow(self, entry: log.Entry, messages: Sequence[Message]) -> list[Message]:
         said: list[Message] = []
-        for index, (chunks, own) in enumerate(blocks([entry], messages)):
+        for index, (chunks, own) in enumerate(self._blocks.pair([entry], messages)):
             if index:
-                target = self._histories["combined"].targets[-1:]
-                self._start_block()
-                own = [*(each for each in target if isinstance(entry, log.Pause)), *own]  # it is still on show
+                same_clock = isinstance(entry, log.Command)
+                self._histories = {eye: history.anew(same_clock) for eye, history in self._histories.items()}
+                self._said, self._waiting = dict.fromkeys(self._histories, -math.inf), bytearray()
             for chunk in chunks:
                 self._waiting += chunk.tobytes()
             said += self._take(own)
         return said
 
     def _take(self, messages: Sequence[Message]) -> Iterator[Message]:
-        rows, reached, taken = None, np.empty(0), 0
+        rows, times, taken = None, np.empty(0), 0
         for message in messages:
             if not isinstance(message, Metrics):
                 for history in self._histories.values():
@@ -64,9 +62,9 @@ class _Rolling:
                 continue
             if rows is None:
                 rows = np.frombuffer(bytes(self._waiting), log.SAMPLE)
-                reached = np.maximum.accumulate(np.where(np.abs(rows["t"]) <= LATEST_TIME, rows["t"], -math.inf))
+                times = reached(rows["t"])
             # Only up to the sample that caused the message, however many more came in the same chunk.
-            stop = max(int(np.searchsorted(reached, message.t)), taken)
+            stop = max(int(np.searchsorted(times, message.t)), taken)
             for history in self._followed(message.eye):
                 history.add_samples(rows[taken:stop])
             taken = stop

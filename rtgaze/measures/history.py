@@ -2,8 +2,8 @@
 
 import math
 from bisect import bisect_left, bisect_right, insort
-from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from operator import attrgetter
 from typing import Any
 
@@ -11,43 +11,60 @@ import numpy as np
 from msgspec.structs import replace
 
 from rtgaze import log
+from rtgaze.geometry import Floats
 from rtgaze.measures.span import Baseline, Settings, Span
 from rtgaze.messages import Eye, Message
 from rtgaze.messages.events import Event, Saccade
 from rtgaze.messages.stream import BlockEnd, Target
+from rtgaze.messages.triggers import Drift
 
-SAME_TIME, LATEST_TIME, HORIZON = 1e-5, 1e10, 180.0  # the engine's rules for which samples count
+SAME_TIME, RESET, LATEST_TIME, HORIZON = 1e-5, 0.25, 1e10, 180.0  # the engine's rules for which samples count
+PIECE = 8192  # samples; no more are looked through again after a clock reset
 LEAD = 1.0  # seconds of the target's past that show whether it was moving when a span began
 
 _TIME, _ONSET, _OFFSET = attrgetter("t"), attrgetter("onset"), attrgetter("offset")
 
 
-def blocks(entries: Iterable[log.Entry], messages: Sequence[Message]) -> Iterator[tuple[list[log.Samples], list[Any]]]:
-    """The samples and the messages, cut where each block ends. The last pair is of the block that is still open."""
-    ends = deque(index for index, message in enumerate(messages) if isinstance(message, BlockEnd))
-    chunks: list[log.Samples] = []
-    start, latest = 0, math.inf if ends else -math.inf
-    for entry in entries:
-        while ends:
-            end: Any = messages[ends[0]]
-            if isinstance(entry, np.ndarray) and end.reason == "clock reset":
-                # The message bears the stamp of the sample that went back.
-                t = entry["t"]
-                found = np.flatnonzero((t == end.t) & (t < np.append(latest, t[:-1])))
-                if not len(found):
-                    break
-                chunks.append(entry[: found[0]])
-                entry, latest = entry[found[0] :], -math.inf
-            elif isinstance(entry, log.Pause) and end.reason == "pause" and (chunks or not start):
-                latest = -math.inf
+class Blocks:
+    """Finds in the log where the engine ends a block, which its messages tell only by time."""
+
+    def __init__(self) -> None:
+        self._latest = -math.inf
+
+    def cut(self, entries: Iterable[log.Entry]) -> Iterator[log.Samples | None]:
+        """The samples in pieces, and None for each `BlockEnd`."""
+        for entry in entries:
+            if isinstance(entry, log.Pause | log.CorrectDrift | log.UndoDrift) and self._latest > -math.inf:
+                self._latest = -math.inf
+                yield None
+            while isinstance(entry, np.ndarray) and len(entry):
+                t = entry["t"][:PIECE]
+                latest = reached(t, self._latest)
+                resets = np.flatnonzero((t < latest - RESET) & (t >= -LATEST_TIME))
+                stop = resets[0] if len(resets) else len(t)
+                yield entry[:stop]
+                entry, self._latest = entry[stop:], -math.inf if len(resets) else latest[-1]
+                if len(resets):
+                    yield None
+
+    def pair(
+        self, entries: Iterable[log.Entry], messages: Iterable[Message]
+    ) -> Iterator[tuple[list[log.Samples], list[Message]]]:
+        """The samples and the messages of each block. The last pair is of the block that is still open."""
+        chunks: list[log.Samples] = []
+        said = iter(messages)
+        for piece in self.cut(entries):
+            if piece is None:
+                yield chunks, list(takewhile(lambda message: not isinstance(message, BlockEnd), said))
+                chunks = []
             else:
-                break
-            yield chunks, list(messages[start : ends[0]])
-            chunks, start = [], ends.popleft() + 1
-        if isinstance(entry, np.ndarray) and len(entry):
-            chunks.append(entry)
-            latest = entry["t"][-1]
-    yield chunks, list(messages[start:])
+                chunks.append(piece)
+        yield chunks, list(said)
+
+
+def reached(t: Floats, latest: float = -math.inf) -> Floats:
+    """The latest usable stamp up to each sample."""
+    return np.maximum.accumulate(np.where((t > latest) & (np.abs(t) <= LATEST_TIME), t, latest))
 
 
 class History:
@@ -58,6 +75,7 @@ class History:
         self.events: list[Event] = []
         self.targets: list[Target] = []
         self.baseline = Baseline()
+        self.drift = Drift(0.0, 0.0, 0.0)  # the engine takes it off the gaze point, but not off each eye's columns
         self._latest = -math.inf
         self._gaze = [np.empty((3, 0))]  # t, x and y
         self._dropped = [np.empty(0)]  # when samples came that were out of order
@@ -67,7 +85,8 @@ class History:
         if self.eye != "combined":
             unnamed = rows["eyes"] == 0
             own &= unnamed | (rows["eyes"] & (log.LEFT if self.eye == "left" else log.RIGHT) > 0)
-            x, y = np.where(unnamed, x, rows[f"{self.eye}_x"]), np.where(unnamed, y, rows[f"{self.eye}_y"])
+            x = np.where(unnamed, x, rows[f"{self.eye}_x"] - self.drift.x)
+            y = np.where(unnamed, y, rows[f"{self.eye}_y"] - self.drift.y)
         gaze = np.array([t, x, y]).compress(own, axis=1)
         gaze[1:, ~((np.abs(gaze[1]) <= HORIZON) & (np.abs(gaze[2]) <= HORIZON))] = math.nan
         latest = np.maximum.accumulate(np.append(self._latest, gaze[0]))
@@ -79,6 +98,8 @@ class History:
     def add_message(self, message: Message, shift: float = 0.0) -> None:
         if isinstance(message, Target):
             insort(self.targets, shifted(message, shift), key=_TIME)
+        elif isinstance(message, Drift):
+            self.drift = message
         elif isinstance(message, Event) and message.eye == self.eye:
             self.events.append(shifted(message, shift))
             if isinstance(message, Saccade):
@@ -98,6 +119,12 @@ class History:
         return Span(
             start, stop, duration, t, x, y, counted, overlapping, targets, dropped, self.baseline, self.settings
         )
+
+    def anew(self, keep_target: bool) -> "History":
+        """For the next block."""
+        history = History(self.eye, self.settings)
+        history.drift, history.targets = self.drift, self.targets[-1:] if keep_target else []
+        return history
 
     def forget(self, before: float) -> None:
         """Keep only what spans that start at `before` or later need."""

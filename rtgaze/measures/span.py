@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 
 from rtgaze.geometry import Floats
-from rtgaze.measures.gaze import Signal, during, usual_interval
+from rtgaze.measures.gaze import Signal, during, longest_step, usual_interval
 from rtgaze.messages.events import Blink, Event, Fixation, Loss, Oscillation, Saccade
 from rtgaze.messages.stream import Target
 from rtgaze.plugins import NonNegative, Options, Positive
@@ -91,8 +91,12 @@ class Span:
 
     @cached_property
     def signal(self) -> Signal:
-        """Gaze on an even grid, without the sweeps of the lid."""
+        """Gaze on an even grid, without the sweeps of the lid, and with a gap between blocks."""
         shut = during(self.t, (event for event in self.overlapping if isinstance(event, Blink | Loss)))
+        gap = longest_step(1 / self.rate_hz)
+        for event, following in pairwise(self.overlapping):
+            if event.truncated and following.onset - event.offset < gap:
+                shut[slice(*np.searchsorted(self.t, (following.onset - gap, following.onset)))] = True
         return Signal.of(self.t, np.where(shut, math.nan, self.x), self.y)
 
     @property

@@ -11,7 +11,7 @@ import polars as pl
 from rtgaze import log
 from rtgaze.errors import Error, UsageError
 from rtgaze.measures.catalogue import Series, catalogue, evaluate, select
-from rtgaze.measures.history import History, blocks, shifted
+from rtgaze.measures.history import RESET, Blocks, History, shifted
 from rtgaze.measures.span import Settings
 from rtgaze.messages import Eye, Message
 from rtgaze.messages.events import Event
@@ -50,18 +50,18 @@ def tables(
     histories = [History(eye, settings) for eye in get_args(Eye) if eye in eyes]
     markers: list[tuple[Marker, float]] = []
     end, shift = -math.inf, 0.0
-    for chunks, said in blocks(entries, messages):
+    for chunks, said in Blocks().pair(entries, messages):
         events = [message for message in said if isinstance(message, Event)]
         if events:
             onset = min(event.onset for event in events)
-            shift = shift if onset + shift >= end else math.ceil(end + BETWEEN_BLOCKS - onset)
+            shift = shift if onset + shift > end - RESET else math.ceil(end + BETWEEN_BLOCKS - onset)
             end = max(event.offset for event in events) + shift
         markers += [(shifted(message, shift), shift) for message in said if isinstance(message, Marker)]
         for history in histories:
-            for chunk in chunks:
-                history.add_samples(chunk, shift)
             for message in said:
                 history.add_message(message, shift)
+            for chunk in chunks:
+                history.add_samples(chunk, shift)
 
     found = list(_find_trials(sorted(markers, key=lambda each: each[0].t), end, *patterns)) if patterns else []
     if patterns and not found:
