@@ -1,0 +1,42 @@
+"""Raw gaze as point tracing sees it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rtgaze.tracing.likelihood import rising
+from rtgaze.tracing.protocols import Place, Protocol
+
+RATE = 60  # faster trackers are averaged down to it
+INDEPENDENT = 0.15  # seconds; points closer in time than this share their errors, and so count for less
+MOVING = 30.0  # degrees a second, or more on a noisy tracker
+SHORTEST_FIXATION, LONGEST_STEP = 0.05, 0.1
+
+
+class Points:
+    """`meant` is the chance, from speed alone, that a point is in a fixation; `arrive`, that one begins there."""
+
+    def __init__(self, protocol: Protocol) -> None:
+        t, x, y, _ = protocol
+        good = np.isfinite(t + x + y)
+        t, x, y = t[good], x[good], y[good]
+        firsts = np.flatnonzero(np.diff(np.floor(t * RATE), prepend=np.nan))
+        counts = np.diff(firsts, append=len(t))
+        self.t, self.x, self.y = (np.add.reduceat(values, firsts) / counts for values in (t, x, y))
+        steps = np.abs(np.diff(self.t))
+        speeds = np.hypot(np.diff(self.x), np.diff(self.y)) / steps
+        self.step = float(np.median(steps)) if len(steps) else 1 / RATE
+        self.weight = min(self.step / INDEPENDENT, 1)
+        moving = max(MOVING, 3 * float(np.median(speeds))) if len(steps) else MOVING
+        # A fixation's first and last points are fast on one side only.
+        slower = np.minimum(np.r_[np.inf, speeds], np.r_[speeds, np.inf])[: len(self.t)]
+        self.meant = 1 - rising(slower.clip(0, 1e6), moving)
+        self.arrive = rising(np.r_[1e6, speeds][: len(self.t)].clip(moving / 10, 1e6), moving)
+        self._jumped = np.r_[False, (speeds > moving) | (steps > LONGEST_STEP)]
+
+    def fixations(self, points: range) -> Iterator[Place]:
+        """The still stretches among `points`."""
+        for run in np.split(np.array(points), np.flatnonzero(self._jumped[points.start + 1 : points.stop]) + 1):
+            if (len(run) + 0.5) * self.step > SHORTEST_FIXATION and len(run) > 1:
+                onset, offset = self.t[run[0]] - self.step / 2, self.t[run[-1]] + self.step / 2
+                yield Place(float(onset), float(offset), float(self.x[run].mean()), float(self.y[run].mean()))
