@@ -1,0 +1,1 @@
+"""The on-screen keyboard of `rtgaze type`. Only `window` and `app` need Qt."""
