@@ -15,6 +15,7 @@ from rtgaze.messages.definitions import SACCADE_ACCELERATION, SACCADE_VELOCITY, 
 from rtgaze.messages.events import Saccade
 
 SMALLEST = 1.0  # degrees; the models do not hold for microsaccades
+FASTEST = 1200.0  # degrees a second; no eye is faster, but a tracker's glitch is
 FEWEST = 5
 NARROWEST = 1.5  # the largest amplitude over the smallest; a slope through saccades of one size is noise
 KNEES = 0.5, 200.0  # degrees; a best fit at either end means that the data show no saturation
@@ -36,7 +37,9 @@ def _fit(unit: str, formula: str, source: str = "Bahill et al. 1975") -> Measure
     main_sequence_sqrt_scale=_fit("°/s", "k of V = k√A", "Lebedev et al. 1996"),
 )
 def main_sequence(span: Span) -> Sequence[float] | None:
-    usable = [s for s in span.of(Saccade) if s.amplitude >= SMALLEST and s.peak_velocity > 0 and not s.truncated]
+    usable = [
+        s for s in span.of(Saccade) if s.amplitude >= SMALLEST and 0 < s.peak_velocity < FASTEST and not s.truncated
+    ]
     if len(usable) < FEWEST:
         return None
     amplitude, time, peak = np.array([(s.amplitude, s.movement_time, s.peak_velocity) for s in usable]).T

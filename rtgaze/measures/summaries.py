@@ -104,7 +104,7 @@ def quality(span: Span) -> Sequence[float]:
     tracked, interval = ~np.isnan(span.x), 1 / span.rate_hz
     held = np.diff(span.t, append=math.inf)
     held[held > longest_step(interval)] = interval
-    loss = 1 - min(ratio(held[tracked].sum(), span.duration), 1)
+    loss = round(1 - min(ratio(held[tracked].sum(), span.duration), 1), 9)
 
     t, fixations = span.t[tracked], [event for event in span.overlapping if isinstance(event, Fixation)]
     within = during(t, fixations) & ~np.isin(t, [event.onset for event in fixations])

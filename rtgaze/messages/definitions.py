@@ -3,8 +3,8 @@
 from functools import cache
 from typing import NamedTuple, get_type_hints
 
-# Lowest rates in Hz, a little under the trackers' nominal ones, which real clocks miss.
-ANY_RATE, SLOW_MOVEMENT, SLOW_DETAIL, SACCADE_VELOCITY, SACCADE_ACCELERATION = 0, 25, 45, 180, 240
+# Lowest rates in Hz, under the trackers' nominal ones, which clocks and dropped frames miss.
+ANY_RATE, SLOW_MOVEMENT, SLOW_DETAIL, SACCADE_VELOCITY, SACCADE_ACCELERATION = 0, 25, 45, 180, 220
 
 RIGAS = "Rigas et al. 2018"
 OWN = "rtgaze"

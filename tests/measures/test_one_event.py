@@ -82,7 +82,8 @@ def test_the_moments_of_speed_give_its_skew():
         for n in range(3)
     )
     shape = first**2 / (second * total - first**2)
-    assert (s.gamma_shape, s.skewness) == approx((shape, 2 / math.sqrt(shape)), rel=0.02)
+    assert s.gamma_shape == approx(shape, rel=0.04)  # smoothing spreads the steep start a little
+    assert s.skewness == approx(2 / math.sqrt(shape), rel=0.02)
     assert s.acceleration_ratio == approx((0.02 - start) / (stop - 0.02), rel=0.03)
     assert s.peak_acceleration > 2 * s.peak_deceleration
 

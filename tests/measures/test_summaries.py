@@ -62,7 +62,7 @@ def sequence(amplitudes, peaks):
 def test_main_sequence_fits_are_those_of_scipy():
     a = np.linspace(1, 25, 40)
     v = 600 * (1 - np.exp(-a / 7)) + np.random.default_rng(0).normal(0, 10, 40)
-    found = sequence([0.3, *a], [900, *v])  # a microsaccade is left out
+    found = sequence([0.3, 9, *a], [900, 5000, *v])  # a microsaccade and a glitch are left out
     line, power = stats.linregress(a, v), stats.linregress(np.log(a), np.log(v))
     limit, constant = optimize.curve_fit(lambda a, m, c: m * (1 - np.exp(-a / c)), a, v, (500, 5))[0]
     expected = {
