@@ -1,5 +1,6 @@
 """Measures by trial and by recording, in one call."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from copy import copy
 from os import PathLike
@@ -32,11 +33,12 @@ def measure(
     engine = Engine(**options)
     if isinstance(source, str | PathLike):
         source = files.read(source, screen=screen)
-    entries: list[log.Entry] = []
+    entries: deque[log.Entry] = deque()
     messages: list[Message] = []
     # The engine writes in its samples, and a caller may use their buffer again.
     own_log = source.log() if isinstance(source, files.Recording) else map(copy, source)
     for entry in own_log:
         entries.append(entry)
         messages += as_messages(engine.feed_packed(entry))
-    return tables(entries, messages + engine.flush(), names, trials, **own)
+    let_go = (entries.popleft() for _ in range(len(entries)))
+    return tables(let_go, messages + engine.flush(), names, trials, **own)

@@ -46,6 +46,19 @@ def tables(
     `trials` is `"START"`, `"START,END"` or a pair: patterns that are looked for in markers. `options` are `Settings`.
     """
     names, settings, patterns = select(names), configure(Settings, options, "measures"), read_patterns(trials)
+    histories, markers, end = _read(entries, messages, settings)
+    found = list(_find_trials(sorted(markers, key=lambda each: each[0].t), end, *patterns)) if patterns else []
+    if patterns and not found:
+        seen = ", ".join(map(repr, list(dict.fromkeys(marker.text for marker, _ in markers))[:5]))
+        cure = f"its markers include {seen}" if seen else "it has no markers, so leave out the trials"
+        raise Error(f"no marker of this recording matches {trials!r}; {cure}")
+    return _tabulate(histories, names, found)
+
+
+def _read(
+    entries: Iterable[log.Entry], messages: Sequence[Message], settings: Settings
+) -> tuple[list[History], list[tuple[Marker, float]], float]:
+    """On one rising time axis: each eye's history, the markers with their shifts, and the end of the last event."""
     eyes = {message.eye for message in messages if isinstance(message, Event)} or {"combined"}
     histories = [History(eye, settings) for eye in get_args(Eye) if eye in eyes]
     markers: list[tuple[Marker, float]] = []
@@ -62,13 +75,7 @@ def tables(
                 history.add_message(message, shift)
             for chunk in chunks:
                 history.add_samples(chunk, shift)
-
-    found = list(_find_trials(sorted(markers, key=lambda each: each[0].t), end, *patterns)) if patterns else []
-    if patterns and not found:
-        seen = ", ".join(map(repr, list(dict.fromkeys(marker.text for marker, _ in markers))[:5]))
-        cure = f"its markers include {seen}" if seen else "it has no markers, so leave out the trials"
-        raise Error(f"no marker of this recording matches {trials!r}; {cure}")
-    return _tabulate(histories, names, found)
+    return histories, markers, end
 
 
 def read_patterns(trials: str | Sequence[str] | None) -> list[re.Pattern[str]]:

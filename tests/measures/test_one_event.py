@@ -85,7 +85,9 @@ def test_the_moments_of_speed_give_its_skew():
     assert s.gamma_shape == approx(shape, rel=0.04)  # smoothing spreads the steep start a little
     assert s.skewness == approx(2 / math.sqrt(shape), rel=0.02)
     assert s.acceleration_ratio == approx((0.02 - start) / (stop - 0.02), rel=0.03)
-    assert s.peak_acceleration > 2 * s.peak_deceleration
+    u = np.linspace(0, 1, 1001)
+    slope = 20 / 0.08**2 * u * (1 - u) ** 5 * (2 - 8 * u) / special.beta(3, 7)
+    assert (s.peak_acceleration, s.peak_deceleration) == approx((slope.max(), -slope.min()), rel=0.15)
 
 
 @row(2, "Travel distance", "Efficiency", "Initial direction", "Initial deviation")
