@@ -106,8 +106,10 @@ class Neon(Driver):
         streaming, probing = asyncio.ensure_future(self._stream()), asyncio.ensure_future(self._keep_probing())
         while not (self._stop.is_set() or streaming.done()):
             await asyncio.wait([streaming], timeout=0.1)
-        probing.cancel()
         self._jobs.put(_stream_ended)
+        probing.cancel()
+        streaming.cancel()
+        await asyncio.wait(asyncio.all_tasks() - {asyncio.current_task()}, timeout=1)  # for the client's goodbye
 
     async def _keep_probing(self) -> None:
         while True:

@@ -44,7 +44,8 @@ class Tobii(Driver):
     def __init__(self, address: Any, screen: Screen | None, options: DriverOptions) -> None:
         super().__init__(address, screen, options)
         self._sdk = sdk = import_sdk()
-        self._address, self._tracker = (address, None) if isinstance(address, str) else ("", address)
+        self._address = address
+        self._tracker: Any = None if isinstance(address, str) else address
         self._project = projector(NORM, screen) if screen else self._project_as_measured
         self._streams = [getattr(sdk, f"EYETRACKER_NOTIFICATION_{name}") for name in _NOTIFICATIONS]
         self._streams += [sdk.EYETRACKER_STREAM_ERRORS, sdk.EYETRACKER_GAZE_DATA]

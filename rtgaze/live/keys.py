@@ -9,6 +9,8 @@ import zmq.auth
 
 from rtgaze.errors import Error
 
+DOMAIN = "rtgaze"  # of authentication
+
 Folder = str | os.PathLike[str]
 
 
@@ -32,7 +34,7 @@ def guard(context: zmq.Context[zmq.Socket[bytes]], folder: Folder) -> Callable[[
     _load(folder, "client.key")
     authenticator = ThreadAuthenticator(context)
     authenticator.start()
-    authenticator.configure_curve("*", os.fspath(folder))
+    authenticator.configure_curve(DOMAIN, os.fspath(folder))
     for option, value in ((zmq.CURVE_PUBLICKEY, public), (zmq.CURVE_SECRETKEY, secret), (zmq.CURVE_SERVER, 1)):
         context.setsockopt(option, value)
     return authenticator.stop

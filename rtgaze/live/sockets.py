@@ -64,7 +64,8 @@ class Sockets:
                 stack.callback(curve.guard(context, keys))
             context.setsockopt(zmq.MAXMSGSIZE, LARGEST_FRAME)
             context.setsockopt(zmq.RCVHWM, MOST_REQUESTS)
-            context.setsockopt(zmq.ZAP_DOMAIN, b"rtgaze")  # without one, ZMQ takes any bytes for its oldest protocol
+            # Even without keys: with no domain, ZMQ takes any bytes for its oldest protocol.
+            context.setsockopt(zmq.ZAP_DOMAIN, curve.DOMAIN.encode())
             sockets = [stack.enter_context(context.socket(kind)) for kind in (zmq.XPUB, zmq.XPUB, zmq.ROUTER)]
             self._events, self._gaze, self._control = sockets
             self._events.sndhwm, self._gaze.sndhwm = QUEUED_EVENTS, QUEUED_GAZE

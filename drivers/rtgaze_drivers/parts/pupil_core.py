@@ -5,20 +5,23 @@ from collections.abc import Sequence
 
 from rtgaze import log
 from rtgaze.errors import UsageError
+from rtgaze.files import ReadOptions
+from rtgaze.plugins import Positive
 from rtgaze.vendors import PUPIL_CONFIDENCE, Camera, pupil_degrees
 from rtgaze_drivers.parts.points import LOST, NOWHERE, Eye, Point, around
 
 RECENT = 0.05  # seconds for which a mapping counts as still in use
 EASING = 0.5  # seconds over which the difference between two mappings fades
 
-Field = str | tuple[float, float] | None
+Field = str | tuple[Positive, Positive] | None
 
 
 class PupilEyes:
     """Capture maps gaze from both eyes or from either, with offsets between the three that are no saccades."""
 
     def __init__(self, camera_degrees: Field) -> None:
-        self._camera = _camera(camera_degrees)
+        field = ReadOptions(camera_degrees=camera_degrees).camera_field()
+        self._camera = Camera.from_field((1, 1), field) if field else None
         self._shifts: dict[int, tuple[float, float, float]] = {}  # of each mapping: when it was last used, x and y
         self._t, self._point = -math.inf, NOWHERE
         self._half: dict[int, Point] = {log.LEFT: (0, 0), log.RIGHT: (0, 0)}  # from the midpoint to each eye
@@ -72,13 +75,3 @@ def direction(ray: Sequence[float] | None) -> Point:
         return NOWHERE
     x, y = pupil_degrees(*ray)
     return float(x), float(y)
-
-
-def _camera(field: Field) -> Camera | None:
-    if field is None:
-        return None
-    try:
-        across, up = map(float, field.lower().split("x") if isinstance(field, str) else field)
-        return Camera.from_field((1, 1), (across, up))
-    except (ValueError, ZeroDivisionError):
-        raise UsageError(f"camera_degrees={field} is not a field of view; write it as 103x54") from None

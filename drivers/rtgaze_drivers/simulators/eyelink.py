@@ -57,7 +57,7 @@ class EyeLinkHost(Simulator):
 
     def strike(self) -> None:
         if "ms-wrap" in self.faults:
-            self.epoch += WRAP / 1e3 - math.ceil(self.clock() * 1e3) / 1e3
+            self.epoch += WRAP / 1e3 - math.floor(1e3 * self.clock(self.started + self.elapsed)) / 1e3
         if "overflow" in self.faults:
             self.source.queue.append((self.pylink.LOSTDATAEVENT, None))
         if "between-trials" in self.faults:

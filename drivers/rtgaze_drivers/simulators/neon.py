@@ -81,7 +81,9 @@ class NeonCompanion(Simulator):
     def send(self, host_t: float, left: Eye, right: Eye) -> None:
         t = self.clock(host_t)
         if math.isnan(self._zero):
-            self._zero = t + self.fault_at - 2**32 / RTP_RATE if "rtp-wrap" in self.faults else t - 100
+            self._zero = (
+                t + self.fault_at + REPORT_PERIOD / 2 - 2**32 / RTP_RATE if "rtp-wrap" in self.faults else t - 100
+            )
         if t >= self._report_due and not ("late-report" in self.faults and self.elapsed < FAULT_LENGTH):
             self._report(t)
         packet = self._packet(t, self._payload(left, right))

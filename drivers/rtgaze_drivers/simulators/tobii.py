@@ -29,7 +29,8 @@ class TobiiRuntime(Simulator):
     def __enter__(self) -> Simulator:
         self._sdk = import_sdk()
         self._interop: Any = import_module("tobiiresearch.interop.interop")
-        self._native, self._interop.tobii_research_interop = self._interop.tobii_research_interop, self
+        self._native: object = self._interop.tobii_research_interop
+        self._interop.tobii_research_interop = self
         self._callbacks: dict[int, Callable[[dict[str, Any]], None]] = {}
         self._divisor = 1
         names = "address", "device_name", "serial_number", "model", "firmware_version", "runtime_version"

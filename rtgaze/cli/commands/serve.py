@@ -1,11 +1,15 @@
 import signal
 import sys
+import threading
+import time
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from rtgaze.cli.shared import Setup
+
+LAST_SAMPLES = 0.2  # seconds for them to arrive, once a simulator has sent them
 
 
 def command(
@@ -25,11 +29,20 @@ def command(
     serve(source, source, publish, setup._replace(options=options), wait)
 
 
-def serve(name: str, source: Any, publish: str, setup: Setup, wait: bool) -> None:
+def serve(name: str, source: Any, publish: str, setup: Setup, wait: bool, over: threading.Event | None = None) -> None:
+    """Until the source ends, a signal comes, or `over` is set."""
     from rtgaze.live.pump import Pump
 
     pump = Pump(source, publish, setup.screen, **setup.options)
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: pump.stop())
+
+    def stop_when(event: threading.Event) -> None:
+        event.wait()
+        time.sleep(LAST_SAMPLES)
+        pump.stop()
+
+    if over:
+        threading.Thread(target=stop_when, args=[over], daemon=True).start()
     print(f"rtgaze: serving {name} on {pump.address}; Ctrl-C stops it", file=sys.stderr, flush=True)
     pump.run(wait)
