@@ -13,7 +13,7 @@ from rtgaze.tracing.spelling import Spelling
 
 COMMONEST, LEAST_SPELLED = 1000, 0.9  # a layout suits a language if it spells this share of its commonest words
 
-_COUNTED = re.compile(r"(.+?)[\s,;]+([-+]?\d[\d.,]*(?:[eE][-+]?\d+)?)")
+_COUNTED = re.compile(r"([^\s,;]+)[\s,;]+([-+]?\d[\d.,]*(?:[eE][-+]?\d+)?)")
 
 
 def common_words(language: str, size: int, letters: Collection[str]) -> dict[str, float]:
@@ -45,15 +45,15 @@ def read_lexicon(path: str | PathLike[str]) -> dict[str, float]:
         raise Error(f"{path} is not UTF-8 text; save it as that") from None
     counts: dict[str, float] = {}
     uncounted = []
-    for number, line in enumerate((line.strip().rstrip(",;") for line in lines), 1):
+    for number, line in enumerate((line.replace('"', "").strip().rstrip(",;") for line in lines), 1):
         if not line or line.startswith("#"):
             continue
         if found := _COUNTED.fullmatch(line):
-            word = found[1].strip('"')
+            word = found[1]
             counts[word] = counts.get(word, 0) + _frequency(found[2], f"{path}, line {number}")
         elif not re.search(r"[\s,;]", line):
-            uncounted.append(line.strip('"'))
-        elif number > 1 or not any(map(_COUNTED.match, lines[1:2])):  # but for the heading of a table of counts
+            uncounted.append(line)
+        elif number > 1 or not re.search("count|freq", line.lower()):  # but for a table's heading
             raise Error(f"{path}, line {number}: this is not one word; put each on a line, with its count or none")
     if not counts and not uncounted:
         raise Error(f"{path} has no words; put one on each line")

@@ -72,7 +72,8 @@ def test_wordfreq_in_any_language_that_the_keys_can_spell():
 
 
 @pytest.mark.parametrize(
-    "text", ["the 9\ncafé 2.5\n", '\ufeffword;count\r\n"the";9\r\n\r\ncafe\u0301;2,5\r\n', "the,4\ncafé\t25e-1\nthe,5"]
+    "text",
+    ["the 9\ncafé 2.5\n", '\ufeffword;count\r\n"the";"9"\r\n\r\ncafe\u0301;2,5\r\n', "the,4\ncafé\t25e-1\nthe,5"],
 )
 def test_a_lexicon_as_people_save_it(tmp_path, text):
     (tmp_path / "words").write_bytes(text.encode())
@@ -85,6 +86,7 @@ def test_a_lexicon_as_people_save_it(tmp_path, text):
         ("a 1\nb -2", "line 2: -2 is not a frequency"),
         ("a\nb c", "line 2: this is not one word"),
         ("Mary Ann\nb", "line 1: this is not one word"),
+        ("a,n/a\nb,1", "line 1: this is not one word"),
         ("a 1,000", "comma"),
         ("", "no words"),
     ],
