@@ -23,7 +23,7 @@ def run(
     screen: Screen | None = None,
     format: str = "csv",
     samples: bool = True,
-    measures: str | None = None,
+    measures: str | list[str] | None = None,
     trials: str | None = None,
     overwrite: bool = False,
     jobs: int = 1,
@@ -38,12 +38,16 @@ def run(
     """
     if jobs < 1 or (cluster and jobs > 1):
         raise UsageError("--jobs is at least 1, and a cluster sets its own; give one or the other")
-    fields = {"format": format, "samples": samples, "measures": measures or ("all" if trials else None)}
-    request = plugins.configure(Request, fields | {"trials": trials, "screen": screen, "options": options}, "replay")
-    if request.measures:
-        from rtgaze.measures import catalogue, tables
+    measures, measuring = measures or ("all" if trials else None), {}
+    if measures:  # a wrong call is refused before any work
+        from rtgaze.measures import catalogue, span, tables
 
-        catalogue.select(request.measures), tables.read_patterns(trials)  # to refuse a wrong call before any work
+        measuring = {name: options.pop(name) for name in span.Settings.__struct_fields__ if name in options}
+        plugins.configure(span.Settings, measuring, "measures")
+        catalogue.select(measures)
+        tables.read_patterns(trials)
+    fields = {"format": format, "samples": samples, "measures": measures, "trials": trials, "measuring": measuring}
+    request = plugins.configure(Request, fields | {"screen": screen, "options": options}, "replay")
     folder = whole(Path(out))
     named = name_outputs(find(paths))
     study = Study(folder, overwrite)

@@ -22,8 +22,9 @@ class Request(plugins.Options, frozen=True):
 
     format: Literal["csv", "parquet", "bids"]
     samples: bool
-    measures: str | None
+    measures: str | list[str] | None
     trials: str | None
+    measuring: dict[str, Any]  # the measures' options
     screen: Screen | None
     options: dict[str, Any]
 

@@ -62,7 +62,7 @@ def write_outputs(
     if request.measures:
         from rtgaze.measures.tables import tables
 
-        found = tables(fed, as_messages(everything), request.measures, request.trials)
+        found = tables(fed, as_messages(everything), request.measures, request.trials, **request.measuring)
         for table, rows in {"measures": found.recording, "trials": found.trials, "curves": found.curves}.items():
             if len(rows):
                 sink.add(table, rows)

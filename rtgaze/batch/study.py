@@ -51,7 +51,9 @@ class Study:
             if name in failed:
                 summary.append({"name": name, "source": str(failed[name].source), "error": failed[name].error})
         tables = {name: _csv(rows) for name, rows in zip(TABLES, (summary, trials), strict=True) if rows}
-        self._written.digests = [*self._written.digests[-2 * len(TABLES) :], *map(_digest, tables.values())]
+        # Those of the last run stay, in case this one is stopped before its tables are in place.
+        digests = [*self._written.digests[-len(TABLES) :], *map(_digest, tables.values())]
+        self._written.digests = list(dict.fromkeys(reversed(digests)))[::-1]
         self._replace(STUDY, msgspec.json.encode(self._written))
         for name, table in tables.items():
             self._replace(name, table)

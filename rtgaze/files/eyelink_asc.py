@@ -8,7 +8,7 @@ import numpy as np
 
 from rtgaze import labels, log
 from rtgaze.files.parts import eyelink
-from rtgaze.files.parts.file import File, count, cut_short, damaged, decode
+from rtgaze.files.parts.file import File, count, damaged, decode, leave_out
 from rtgaze.files.parts.frames import PIXELS
 from rtgaze.files.parts.options import ReadOptions
 from rtgaze.files.parts.timeline import halve_repeats, messages_first
@@ -134,8 +134,7 @@ def _without_cut_line(text: bytes, first: int, notes: list[str]) -> bytes:
         unended = not text.endswith(b"\n")
         needed = len(above) if unended else 7 if len(above) >= 8 and len(above[7]) == 5 else 4
         if len(final) < needed or (unended and b"." not in final[-1] and b"." in above[-1]):
-            if (note := cut_short(first + count(whole, b"\n"))) not in notes:
-                notes.append(note)
+            leave_out(first + count(whole, b"\n"), notes, "cut short")
             return whole[: whole.rfind(b"\n") + 1]
     return whole + b"\n"
 

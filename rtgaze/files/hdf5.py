@@ -86,7 +86,7 @@ def _iohub_samples(rows: NDArray[np.void]) -> log.Samples:
         x, y, pupil = (rows[side + name] for name in ("gaze_x", "gaze_y", "pupil_measure1"))
         lost = (code >= 2) | ((x == -1) & (y == -1))
         places, counts = np.unique((x + 1j * y)[(pupil <= 0) & (x < 0) & (y > 0)], return_counts=True)
-        if counts.max(initial=0) > 2:
+        if counts.max(initial=0) > (0 if (pupil > 0).any() else 2):
             lost |= x + 1j * y == places[counts.argmax()]
         samples[side + "x"], samples[side + "y"] = np.where(lost, np.nan, x), np.where(lost, np.nan, y)
         samples[side + "pupil"] = np.where(lost | (pupil <= 0), np.nan, pupil)

@@ -32,6 +32,8 @@ def command(
     flags |= {"no-samples": no_samples or None, "overwrite": overwrite or None}
     given = {name: value for name, value in flags.items() if value is not None}
     options = setup.options | reading
+    if clash := options.keys() & {"paths", "out", "samples", "report", *flags} - {"measures"}:
+        raise UsageError(f"{min(clash)} is not a setting; see 'rtgaze replay --help' for its flag")
     if given and not out:
         raise UsageError(f"--{next(iter(given))} is for written outputs; add --out DIR")
     if verify:

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from rtgaze.errors import Error
-from rtgaze.files.parts.file import File, Lines, count, cut_short, damaged, decode
+from rtgaze.files.parts.file import File, Lines, count, damaged, decode, leave_out
 
 if TYPE_CHECKING:
     import polars as pl
@@ -20,6 +20,7 @@ MOST_COLUMNS = 10_000
 MOST_TITLE_ROWS = 1000
 SEPARATORS = "\t;,|"
 COMMENTS = "#", "%"
+CELL_ERRORS = "#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"  # which are not comments
 NUMBER = re.compile(r"\s*[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?\s*")
 
 
@@ -81,12 +82,12 @@ class Delimited:
         line = lines.first
         try:
             for row in reader:
-                if any(row) and not row[0].startswith(COMMENTS):
+                if any(row) and not _is_comment(row[0]):
                     if len(row) != width:
                         if len(row) < least or any(row[width:]):
                             raise damaged(self.file.path, line, self._miscount(len(row)))
                         row += [""] * (width - len(row))
-                    if lines.first + reader.line_num > line + 1 and count_of_rows(row, self.separator, width) > 1:
+                    if lines.first + reader.line_num > line + 1 and self._swallows_rows(row):
                         raise damaged(self.file.path, line, "a quotation mark is never closed")
                     rows.append(row)
                     numbers.append(line)
@@ -96,6 +97,10 @@ class Delimited:
         columns = {name: [row[place] for row in rows] for name, place in zip(wanted, map(int, wanted), strict=True)}
         schema = {"line": pl.UInt32} | dict.fromkeys(wanted, pl.String)
         return pl.DataFrame({"line": numbers} | columns, schema)
+
+    def _swallows_rows(self, row: list[str]) -> bool:
+        below = (line for cell in row for line in cell.split("\n")[1:])
+        return any(line.count(self.separator) >= len(self.names) - 1 for line in below)
 
     def _miscount(self, found: int) -> str:
         commas = self.separator == "," and found > len(self.names)
@@ -122,7 +127,7 @@ class Delimited:
     def _first_row(self) -> list[str]:
         lines = self.file.text.split("\n", self.skip + 100)[self.skip : self.skip + 100]
         rows = (split(decode(self._tidy(line.encode())), self.separator) for line in lines)
-        return next((row for row in rows if any(row) and not row[0].startswith(COMMENTS)), [])
+        return next((row for row in rows if any(row) and not _is_comment(row[0])), [])
 
     def _without_cut_line(self, lines: Lines, least: int, notes: list[str]) -> Lines:
         """A last line is cut if it lacks cells, or has no line end and fewer decimals than the lines above."""
@@ -136,17 +141,12 @@ class Delimited:
             numeric = not re.search(r"[a-df-zA-DF-Z]", final[-1]) and (final[-1] or len(ends) == len(above))
             cut = len(final) < min([len(self.names), *(len(row) for row in above[-1:] if len(row) > 1)])
             cut |= bool(len(ends) > 5 and numeric and shorter and _decimals(final[-1]) < min(ends))
-            cut |= final[-1].count("(") > final[-1].count(")") or final[-1] in ("-", "n", "na", "N", "Na")
-        if cut and any(final) and not final[0].startswith(COMMENTS):
-            if (note := cut_short(lines.first + count(text, b"\n"))) not in notes:
-                notes.append(note)
+            cut |= final[-1].count("(") > final[-1].count(")") or (len(ends) > 5 and final[-1] in ("n", "na", "N", "Na"))
+        is_total = final[0].strip().lower() in ("total", "sum", "mean", "average")
+        if is_total or (cut and any(final) and not _is_comment(final[0])):
+            leave_out(lines.first + count(text, b"\n"), notes, "a total" if is_total else "cut short")
             return lines._replace(text=text[: text.rfind(b"\n") + 1])
         return lines._replace(text=text + b"\n")
-
-
-def count_of_rows(row: list[str], separator: str, width: int) -> int:
-    """How many whole rows a row's cells hold: more than one, if a stray quotation mark swallowed the next."""
-    return 1 + sum(line.count(separator) >= width - 1 for cell in row for line in cell.split("\n")[1:])
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -186,10 +186,14 @@ def headerless(file: File, names: Sequence[str] | None = None, skip: int = 0) ->
     """The table that begins at the first row of numbers after `skip` lines. Its columns are named 1, 2, ..."""
     for number, line in enumerate(file.text.split("\n", MOST_TITLE_ROWS)[skip:MOST_TITLE_ROWS], skip):
         cells = split(line, separator := separator_of(line))
-        if len(cells) > 1 and any(map(NUMBER.fullmatch, cells[:2])) and not line.startswith(COMMENTS):
+        if len(cells) > 1 and any(map(NUMBER.fullmatch, cells[:2])) and not _is_comment(cells[0]):
             places = [str(place + 1) for place in range(len(cells))]
             return Delimited(file, names or places, separator, skip if names else number)
     return Delimited(file, names, ",", skip) if names else None
+
+
+def _is_comment(first: str) -> bool:
+    return first.startswith(COMMENTS) and first not in CELL_ERRORS
 
 
 def _decimals(cell: str) -> int:

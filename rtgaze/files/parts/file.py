@@ -42,7 +42,7 @@ class File:
     @cached_property
     def text(self) -> str:
         """The first lines; nothing if the file is not text."""
-        is_text = self.head and b"\0" not in self.head[:1024]
+        is_text = self.head and self.head.count(b"\0", 0, 1024) < 4
         return decode(next(self.pieces()).text) if is_text else ""
 
     def pieces(self) -> Iterator[Lines]:
@@ -77,8 +77,9 @@ def damaged(path: Path, line: int, fault: str) -> Error:
     return Error(f"{path}, line {line}: {fault}; mend or delete that line")
 
 
-def cut_short(line: int) -> str:
-    return f"the last line, {line}, is cut short and was left out"
+def leave_out(line: int, notes: list[str], why: str) -> None:
+    if (note := f"the last line, {line}, is {why} and was left out") not in notes:
+        notes.append(note)
 
 
 def needing(extra: str, module: str, path: Path, otherwise: str = "") -> Any:

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import polars as pl
 
-from rtgaze.files.parts.delimited import COMMENTS
+from rtgaze.files.parts.delimited import CELL_ERRORS, COMMENTS
 from rtgaze.files.parts.dialect import JOINED, TEXTS, Dialect, Places
 from rtgaze.files.parts.file import damaged
 
@@ -49,6 +49,7 @@ class Rows:
             return cells
         cell = pl.col(str(place)).fill_null("").str.strip_chars()
         comment = pl.any_horizontal(cell.str.starts_with(mark) for mark in COMMENTS) & (place == 0)
+        comment &= ~cell.is_in(CELL_ERRORS)
         named = (cell == self.table.names[place]) & (not self.table.names[place].isdigit())
         return cells.filter(~comment & ~named)
 
@@ -90,26 +91,39 @@ class Rows:
             return text.cast(pl.List(pl.Float64)).list.get(item, null_on_oob=True)
         if text.dtype != pl.String:
             return text.cast(pl.Float64)
+        if is_sample is not None and role not in ("t", "event_t"):
+            text = text.set(~is_sample, None)
         if item is not None and text.str.contains(r"[(\[]").any():
             text = text.str.strip_chars("()[] ").str.replace_all(r"[,\s]+", " ").str.split(" ")
             text = text.list.get(item, null_on_oob=True)
-        if is_sample is not None and role not in ("t", "event_t"):
-            text = text.set(~is_sample, None)
-        text = text.str.strip_chars()
-        for mark in sorted({",", "."} - self._marks):
-            if len(where := text.str.contains(rf"^[-+]?\d*\{mark}\d+$").arg_true()):
-                if self._marks:
-                    fault = f"{written[where[0]]!r} has {mark!r} where other numbers have {min(self._marks)!r}"
-                    raise damaged(self.path, cells["line"][where[0]], f"{fault}, so one may mark thousands")
-                self._marks.add(mark)
-        if "," in self._marks:
-            text = text.str.replace(",", ".", literal=True)
+        else:
+            text = self._with_points(text.str.strip_chars(), cells["line"])
         numbers = text.cast(pl.Float64, strict=False)
         if numbers.null_count() > text.null_count():
-            text = text.str.to_lowercase()
-            if role.endswith("valid"):
-                numbers = text.replace(FLAGS).cast(pl.Float64, strict=False)
+            text = text.str.to_lowercase().str.replace("−", "-", literal=True)
+            numbers = (text.replace(FLAGS) if role.endswith("valid") else text).cast(pl.Float64, strict=False)
             if len(wrong := (numbers.is_null() & ~text.is_in(MISSING)).arg_true()):
                 fault = f"{written[wrong[0]][:40]!r} in the column {self.table.names[place]!r} is not a number"
                 raise damaged(self.path, cells["line"][wrong[0]], fault)
         return numbers
+
+    def _with_points(self, text: pl.Series, lines: pl.Series) -> pl.Series:
+        """Decimal commas become points, unless a comma or a point may mark thousands."""
+        shown = (
+            (row, mark)
+            for mark in {",", "."} - self._marks
+            for row in text.str.contains(rf"^[-+]?\d*\{mark}(?:\d\d+|[1-9])$").arg_true().head(1)
+        )
+        for row, mark in sorted(shown):
+            if self._marks:
+                fault = f"{text[row]!r} has {mark!r} where other numbers have {min(self._marks)!r}"
+                raise damaged(self.path, lines[row], f"{fault}, so one may mark thousands")
+            self._marks.add(mark)
+        commas = text.str.contains(",", literal=True).sum()
+        if not commas:
+            return text
+        grouped = text.str.contains(r"^-?[1-9],\d{3}$")
+        if grouped.sum() == commas and text.str.contains(r"^-?\d{3}$").any():  # as in 998, 999, "1,000"
+            first = grouped.arg_true()[0]
+            raise damaged(self.path, lines[first], f"the comma in {text[first]!r} may mark thousands")
+        return text.str.replace(",", ".", literal=True)
