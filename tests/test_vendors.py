@@ -20,6 +20,6 @@ def test_channels_follow_the_convention_or_a_known_relay():
     kinds = ("ScreenX", "ScreenY", "pupilsize")
     tobii = [{"eye": eye, "type": kind, "unit": "screencoords"} for eye in ("left", "right") for kind in kinds]
     found = vendors.lsl_channels("Tobii", tobii)
-    assert (found.relay, found.units, found.columns["right_y"]) == ("tobii", "norm", 4)
+    assert (found.relay, found.units, found.columns["right_y"]) == ("generic", "norm", 4)
     assert vendors.lsl_channels("Phone_Neon Gaze", [{"label": "x"}, {"label": "y"}]).units == "neon"
     assert vendors.lsl_channels("Brain", [{"label": "Cz"}]) is None

@@ -19,10 +19,10 @@ ENOUGH = 8  # pieces of the file after which the resolutions seen so far will do
 _FIELD = r"[ \t]+-?[\d.,]+"
 _FLAGS = r"[ \t]+[.ICR]{3}(?:[.CR]{2})?(?!\S)"
 _SIGNS = re.compile(
-    rf"\n(?:\*\* (?:CONVERTED FROM|DATE:)|MSG[ \t]+\d+[.\d]* |START[ \t]+\d+[.\d]*[ \t]+(?:LEFT|RIGHT)"
-    rf"|\d[\d.]*(?:{_FIELD}){{3,16}}{_FLAGS}|\d[\d.]*(?:\t +-?[\d.]+){{2}}\t *[\d.]+\.\d\s)",
-    re.I,
+    r"(?i)\n(?:\*\* (?:CONVERTED FROM|DATE:)|MSG[ \t]+\d[.\d]* |START[ \t]+\d[.\d]*[ \t]+(?:LEFT|RIGHT))"
 )
+# An export of samples alone is known by its flags, or by the converter's fixed widths.
+_BARE_SAMPLE = re.compile(rf"\s*\d+(?:\.[05])?(?:(?:{_FIELD}){{3,16}}{_FLAGS}|(?:\t [ \d-]{{4}}\.\d|\t   \.){{3}})")
 _MESSAGE = re.compile(rb"MSG[ \t]+(\d+\.?\d*)[ \t]*(.*)", re.I)
 _BLOCK = re.compile(rb"(START(?=[ \t]+\d)|SAMPLES)[ \t](.*)", re.I)
 _RESOLUTION = re.compile(rb"\nEND[ \t].*RES[ \t]+(\d+\.?\d*)[ \t]+(\d+\.?\d*)")
@@ -31,7 +31,7 @@ _LABELS = {b"FIX": labels.FIXATION, b"SACC": labels.SACCADE, b"BLINK": labels.LO
 
 
 def read(file: File, options: ReadOptions) -> Recording | None:
-    if options.columns or not _SIGNS.search("\n" + file.text[:16384]):
+    if options.columns or not (_SIGNS.search("\n" + file.text[:16384]) or _BARE_SAMPLE.match(file.text)):
         return None
     header = _header(file)
     notes: list[str] = []
@@ -56,7 +56,7 @@ def _header(file: File) -> str:
     kept: list[bytes] = []
     for lines in file.pieces():
         text = b"\n" + lines.text
-        sample = re.search(rb"\n\d[\d.,]*[ \t].*", text)
+        sample = re.search(rb"\n\d[\d.,]*(?:[ \t]+[-\d.,]+){3}.*", text)
         kept += re.findall(rb"(?i)\n(?:START|SAMPLES|MSG.*_COORDS).*", text[: sample.start() if sample else None])
         if sample:
             return decode(b"".join([*kept[-100:][::-1], sample[0]]))  # the latest first

@@ -120,7 +120,6 @@ STUDIO = Dialect(
         "marker": "event|descriptor|(?:studio|external|mouse|keypress)event(?:data|value)?",
         "trial": "participantname|recordingname",
         "vendor_label": "gazeeventtype",
-        "valid": "validity(?:left|right)",
         **{axis: f"gazepoint{axis}(?: adcspx)?" for axis in "xy"},
         **per_eye(
             "left",
@@ -132,6 +131,7 @@ STUDIO = Dialect(
     },
     needs=("kind",),
     tracked=_usable_code,
+    lost_at=(0,),
     sample_kind=r"\d(?:[.,]0*)?",
     labels=_MOVEMENTS,
     ragged=True,

@@ -57,7 +57,8 @@ def read(file: File, options: ReadOptions) -> Recording | None:
     if channels.relay == "generic":  # the convention does not settle the origin
         frame = FRAMES.get(channels.units)
         units = options.units or (frame.units if isinstance(frame, Frame) else None)
-        rows = settled(rows, ReadOptions(units=units, origin=options.origin, lost_value=options.lost_value))
+        origin = options.origin or ("top-left" if frame == NORM else None)  # only Tobii's relay states that unit
+        rows = settled(rows, ReadOptions(units=units, origin=origin, lost_value=options.lost_value))
     markers = [
         Marker(float(stamp), " ".join(texts).strip())
         for each in streams

@@ -209,7 +209,7 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
 
 def test_printing_goes_on_past_a_bad_file_and_says_each_assumption_once(replay, tmp_path):
     for name in "ac":
-        (tmp_path / f"{name}.csv").write_text(made.plain())
+        (tmp_path / f"{name}.csv").write_text(made.plain().replace(".0,", "e-2,"))
     status, out, err = replay("a.csv", "b.csv", "c.csv", "--json", "--units", "deg", "--time-unit", "ms")
     assert (status, {json.loads(line)["file"] for line in out.splitlines()}) == (1, {"a.csv", "c.csv"})
     assert (err.count("the columns are taken to be"), err.count("cannot read b.csv")) == (1, 1)

@@ -121,6 +121,16 @@ def test_the_one_unit_of_time_that_fits_is_taken_and_said(read, step, unit):
     assert f"'time' is taken to be in {unit}, which gives 250 Hz" in info["assumptions"]
 
 
+def test_units_that_cannot_be_right_are_refused(read):
+    with pytest.raises(rtgaze.Error, match="512, too large to be in deg"):
+        _ = read(rows("t,x,y", 512, 384), units="deg").x
+
+
+def test_a_table_with_padded_numbers_is_not_taken_for_eyelink_s(read):
+    text = "t\tx\ty\tpupil\n" + "".join(f"{row * 4000}\t  512.0\t  384.0\t    3.1\n" for row in range(9))
+    assert read(text).t[1] == 0.004
+
+
 def test_times_are_not_guessed(read):
     with pytest.raises(rtgaze.Error, match="--time-unit"):
         read(rows("time,x,y", 500, 400, step=0.15))

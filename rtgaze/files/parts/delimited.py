@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import csv
 import io
+import itertools
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -44,32 +45,44 @@ class Delimited:
         """
         import polars as pl
 
-        wanted = {str(place): pl.String if place in texts else pl.Float64 for place in sorted({*numbers, *texts})}
-        as_text = dict.fromkeys(wanted, pl.String)
+        wanted = [str(place) for place in sorted({*numbers, *texts})]
+        typed, commas = {str(place) for place in numbers if place not in texts}, False
         first = self._first_row()
         least = 1 if ragged else max((i + 1 for i, cell in enumerate(first) if NUMBER.fullmatch(cell)), default=1)
         least = min(least, len(self.names))
         for lines in self._pieces():
             if lines.last:
                 lines = self._without_cut_line(lines, least, notes)
-            table = self._regular(lines, wanted)
-            if table is None and (table := self._regular(lines, as_text)) is not None:
-                wanted = dict(as_text)
-            yield self._irregular(lines, list(wanted), least) if table is None else table
+            table = self._regular(lines, wanted, typed, commas)
+            if table is None and (table := self._regular(lines, wanted)) is not None:
+                # Learn which columns the next piece can have parsed as numbers, and with which decimal mark.
+                cells = table.select(sorted(typed))
+                commas = self.separator != "," and any(column.str.contains(r"^-?\d+,\d+$").any() for column in cells)
+                parsed = cells.select(pl.all().str.replace(",", ".", literal=True, n=int(commas)))
+                parsed = parsed.cast(pl.Float64, strict=False)
+                typed = {name for name in typed if parsed[name].null_count() == cells[name].null_count()}
+            yield self._irregular(lines, wanted, least) if table is None else table
 
-    def _regular(self, lines: Lines, wanted: Mapping[str, type[pl.DataType]]) -> pl.DataFrame | None:
+    def _regular(
+        self, lines: Lines, wanted: list[str], typed: Collection[str] = (), commas: bool = False
+    ) -> pl.DataFrame | None:
         """The quick way, for lines that are each a full row."""
         import polars as pl
 
         rows, width = count(lines.text, b"\n"), len(self.names)
         if not rows or count(lines.text, self.separator.encode()) != rows * (width - 1):
             return None
-        schema = {str(place): wanted.get(str(place), pl.String) for place in range(width)}
+        schema = {str(place): pl.Float64 if str(place) in typed else pl.String for place in range(width)}
         try:
             scan = pl.scan_csv(
-                lines.text, has_header=False, separator=self.separator, schema=schema, encoding="utf8-lossy"
+                lines.text,
+                has_header=False,
+                separator=self.separator,
+                schema=schema,
+                encoding="utf8-lossy",
+                decimal_comma=commas,
             )
-            table = scan.select(list(wanted)).collect()
+            table = scan.select(wanted).collect()
         except pl.exceptions.PolarsError:
             return None
         return table.with_row_index("line", lines.first) if len(table) == rows else None
@@ -108,12 +121,15 @@ class Delimited:
 
     def _pieces(self) -> Iterator[Lines]:
         pieces = self.file.pieces()
-        for text, first, last in pieces:
+        for index, (text, first, last) in enumerate(pieces):
+            # Each piece has a fixed cost, so wide rows come in larger ones: but not the first, which are read twice.
+            if index > 2 and (more := list(itertools.islice(pieces, min(len(self.names) // 12, 7)))):
+                text, last = b"".join([text, *(each.text for each in more)]), more[-1].last
             if first <= self.skip:
                 text, first = b"".join(text.split(b"\n", self.skip + 1 - first)[self.skip + 1 - first :]), self.skip + 1
             if not last and b'"' in text and count(text, b'"') % 2:  # a quoted cell may run over several lines
-                more, _, last = next(pieces)
-                text += more
+                rest, _, last = next(pieces)
+                text += rest
             yield Lines(self._tidy(text), first, last)
 
     def _tidy(self, text: bytes) -> bytes:
@@ -141,7 +157,9 @@ class Delimited:
             numeric = not re.search(r"[a-df-zA-DF-Z]", final[-1]) and (final[-1] or len(ends) == len(above))
             cut = len(final) < min([len(self.names), *(len(row) for row in above[-1:] if len(row) > 1)])
             cut |= bool(len(ends) > 5 and numeric and shorter and _decimals(final[-1]) < min(ends))
-            cut |= final[-1].count("(") > final[-1].count(")") or (len(ends) > 5 and final[-1] in ("n", "na", "N", "Na"))
+            cut |= final[-1].count("(") > final[-1].count(")") or (
+                len(ends) > 5 and final[-1] in ("n", "na", "N", "Na")
+            )
         is_total = final[0].strip().lower() in ("total", "sum", "mean", "average")
         if is_total or (cut and any(final) and not _is_comment(final[0])):
             leave_out(lines.first + count(text, b"\n"), notes, "a total" if is_total else "cut short")

@@ -10,13 +10,15 @@ import numpy as np
 
 from rtgaze.files.parts.dialect import sides_in, words
 from rtgaze.files.parts.frames import Frame, Unknown
-from rtgaze.files.parts.options import Origin, ReadOptions, Unit
+from rtgaze.files.parts.options import ReadOptions, Unit
 from rtgaze.vendors import EYELINK_MISSING
 
 if TYPE_CHECKING:
     from rtgaze.files.parts.rows import Rows
 
 LOOK = 100_000  # samples from which units and origin are judged
+GLANCE = 1000  # samples against which stated ones are checked
+LARGEST = {"deg": 180, "norm": 10, "height": 10}
 WIDEST_ANGLE = 100  # positions that often exceed it are not degrees
 
 UNITS: dict[str, Unit] = {
@@ -46,12 +48,11 @@ def _frame(rows: Rows, options: ReadOptions) -> Frame | Unknown:
     name = words(rows.table.names[rows.places[sides[0] + "x"][0]])
     named = re.search(f"({'|'.join(UNITS)})(?: (?:left|right|l|r|x))?$", name)
     units = options.units or (UNITS[named[1]] if named else None)
-    if units == "deg" and not options.origin:
+    origin = options.origin
+    if units == "deg" and not origin:
+        origin = "centre"
         rows.notes.append("degrees are taken to be from the centre, y up")
-        return Frame("deg", "centre")
-    if units and options.origin:
-        return Frame(units, options.origin)
-    head = first_samples(rows, LOOK)
+    head = first_samples(rows, GLANCE if units and origin else LOOK)
     x, y = (np.concatenate([head[side + axis].to_numpy() for side in sides]) for axis in "xy")
     real = (np.abs(x) < EYELINK_MISSING) & (np.abs(y) < EYELINK_MISSING) & (x != y)
     x, y = x[real], y[real]
@@ -60,7 +61,8 @@ def _frame(rows: Rows, options: ReadOptions) -> Frame | Unknown:
             return Unknown("does not say what its positions are in; add --units deg, px or norm, and --origin")
         units = "px"
         rows.notes.append("positions are taken to be pixels, being too large for degrees")
-    origin: Origin | None = options.origin
+    if len(x) and np.median(np.hypot(x, y)) > LARGEST.get(units, np.inf):
+        return Unknown(f"has positions such as {x[len(x) // 2]:g}, too large to be in {units}; check --units")
     if origin is None:
         if units != "px" or (len(x) and np.mean((x < 0) | (y < 0)) > 0.2):
             return Unknown(

@@ -85,14 +85,17 @@ class Rows:
 
     def _numbers(self, cells: pl.DataFrame, role: str, is_sample: pl.Series | None) -> pl.Series:
         place = self.places[role][0]
-        written = text = cells[str(place)]
+        written = text = cells.get_column(str(place))
         item = self.dialect.items.get(role)
         if item is not None and text.dtype.is_nested():
             return text.cast(pl.List(pl.Float64)).list.get(item, null_on_oob=True)
         if text.dtype != pl.String:
-            return text.cast(pl.Float64)
+            return text if text.dtype == pl.Float64 else text.cast(pl.Float64)
         if is_sample is not None and role not in ("t", "event_t"):
             text = text.set(~is_sample, None)
+        if role.endswith("valid"):
+            spelled = {cell: FLAGS.get(cell.strip().lower(), cell) for cell in text.drop_nulls().unique()}
+            text = text.replace(spelled) if spelled else text
         if item is not None and text.str.contains(r"[(\[]").any():
             text = text.str.strip_chars("()[] ").str.replace_all(r"[,\s]+", " ").str.split(" ")
             text = text.list.get(item, null_on_oob=True)
@@ -101,7 +104,7 @@ class Rows:
         numbers = text.cast(pl.Float64, strict=False)
         if numbers.null_count() > text.null_count():
             text = text.str.to_lowercase().str.replace("−", "-", literal=True)
-            numbers = (text.replace(FLAGS) if role.endswith("valid") else text).cast(pl.Float64, strict=False)
+            numbers = text.cast(pl.Float64, strict=False)
             if len(wrong := (numbers.is_null() & ~text.is_in(MISSING)).arg_true()):
                 fault = f"{written[wrong[0]][:40]!r} in the column {self.table.names[place]!r} is not a number"
                 raise damaged(self.path, cells["line"][wrong[0]], fault)
@@ -109,6 +112,8 @@ class Rows:
 
     def _with_points(self, text: pl.Series, lines: pl.Series) -> pl.Series:
         """Decimal commas become points, unless a comma or a point may mark thousands."""
+        if not text.str.contains("[,.]").any():
+            return text
         shown = (
             (row, mark)
             for mark in {",", "."} - self._marks
