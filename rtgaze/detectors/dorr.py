@@ -4,9 +4,9 @@ import math
 
 from rtgaze.compiled import Struct, kernel
 from rtgaze.compiled.track import Track, at, relabel
-from rtgaze.detectors.contract import Detector
-from rtgaze.detectors.parts.burst import REACH, Seeded, follow_seeded
+from rtgaze.detectors.parts.burst import REACH
 from rtgaze.detectors.parts.clouds import Cloud, gather, moments
+from rtgaze.detectors.parts.seeded import Seeded, Seeding, follow_seeded
 from rtgaze.detectors.parts.spans import SLOW_SAMPLE, Brief, Cursor, advance, samples
 from rtgaze.labels import FIXATION, LOST, PURSUIT
 from rtgaze.plugins import Positive
@@ -65,7 +65,7 @@ def step(state: DorrState, track: Track) -> int:
     return int(at(track, cursor.index).label)
 
 
-class Dorr(Detector, frozen=True):
+class Dorr(Seeding, frozen=True):
     """Dorr et al. 2010.
 
     A saccade has a speed over `span` above `peak`, reaches both ways to where that falls to `edge`, and lasts at least
@@ -76,23 +76,13 @@ class Dorr(Detector, frozen=True):
     State = DorrState
     step = step
 
-    span: Brief = 0.004
-    peak: Positive = 137.5
-    edge: Positive = 17.1875
-    saccade_duration: Brief = 0.015
     duration: Brief = 0.1
     radius: Positive = 0.35
-    drift: Positive = 5.0
+    drift: Positive = 4.0
     pursuit_duration: Brief = 0.02
 
     def revises(self) -> float:
         return max(self.duration + self.pursuit_duration, REACH) + self.span / 2 + SLOW_SAMPLE
-
-    def start(self, state: DorrState) -> None:
-        super().start(state)
-        saccades = state.saccades
-        saccades.span, saccades.peak, saccades.edge = self.span, self.peak, self.edge
-        saccades.burst.shortest = self.saccade_duration
 
 
 DETECTOR = Dorr

@@ -57,6 +57,7 @@ class EyeLink(Detector, frozen=True):
 
     State = EyeLinkState
     step = step
+    finds_lids = True  # the tracker leaves a lid's sweep as a saccade, and so does this
 
     threshold: Positive = 30.0
     acceleration: Positive = 8000.0

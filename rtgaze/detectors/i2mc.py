@@ -49,16 +49,29 @@ def weigh(state: I2MCState, track: Track, first: int, stop: int) -> None:
 
 
 @kernel
+def weight_at(state: I2MCState, index: int) -> float:
+    return float(state.sums[index % CAPACITY] / max(state.tests[index % CAPACITY], 1.0))
+
+
+@kernel
+def is_calm(state: I2MCState, index: int) -> bool:
+    return weight_at(state, index) < 1 + state.cutoff * math.sqrt(state.variance)
+
+
+@kernel
 def trim(state: I2MCState, track: Track, stop: int, ended: bool) -> None:
     """Walk in from the ends of the calm points before `stop`, for as long as they are far from their median."""
     cloud, first = state.cloud, stop - min(state.calm, samples(track, BODY))
+    reach = min(stop - first, samples(track, EDGE))
+    while not ended and stop < state.windowed and is_calm(state, stop):
+        stop += 1  # these weights are not final, but they show more of the fixation without a longer wait
     count = gather(cloud, track, first, stop)
     x, y = median(cloud.x, count), median(cloud.y, count)
     for index in range(count):
         cloud.x[index] = math.sqrt((at(track, first + index).x - x) ** 2 + (at(track, first + index).y - y) ** 2)
     limit = state.trim * median(cloud.x, count) + 1e-9
     for end, direction, wanted in ((first, 1, not state.start_trimmed and first > state.first), (stop - 1, -1, ended)):
-        for index in range(end, end + direction * min(count, samples(track, EDGE)) * wanted, direction):
+        for index in range(end, end + direction * reach * wanted, direction):
             if math.hypot(at(track, index).x - x, at(track, index).y - y) <= limit:
                 break
             relabel(track, index, index + 1, SACCADE)
@@ -70,10 +83,9 @@ def trim(state: I2MCState, track: Track, stop: int, ended: bool) -> None:
 def judge(state: I2MCState, track: Track, stop: int) -> None:
     """Hold the points before `stop`, which no more windows will cover, against the cut-off."""
     for index in range(state.judged, stop):
-        weight = state.sums[index % CAPACITY] / max(state.tests[index % CAPACITY], 1.0)
         state.seconds = min(state.seconds + track.interval, MEMORY)
-        state.variance += ((weight - 1) ** 2 - state.variance) * track.interval / state.seconds
-        calm = weight < 1 + state.cutoff * math.sqrt(state.variance)
+        state.variance += ((weight_at(state, index) - 1) ** 2 - state.variance) * track.interval / state.seconds
+        calm = is_calm(state, index)
         relabel(track, index, index + 1, FIXATION if calm else SACCADE)
         state.calm += calm
         if state.calm and not (calm and (state.start_trimmed or state.calm < samples(track, EDGE))):

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from rtgaze.compiled import Struct, array, kernel
 from rtgaze.compiled.track import Track, at, relabel
-from rtgaze.detectors.contract import Detector
-from rtgaze.detectors.parts.burst import REACH, Seeded, follow_seeded
+from rtgaze.detectors.parts.burst import REACH
 from rtgaze.detectors.parts.clouds import Cloud, gather, long_axis, moments, rayleigh
+from rtgaze.detectors.parts.seeded import Seeded, Seeding, follow_seeded
 from rtgaze.detectors.parts.spans import Brief, Cursor, Stretch, advance, covers, is_losing, samples
 from rtgaze.labels import FIXATION, LOST, PURSUIT, SACCADE
 from rtgaze.plugins import Positive
@@ -123,7 +123,7 @@ def step(state: LarssonState, track: Track) -> int:
     return SACCADE if burst.is_saccade and cursor.index >= track.tracked_from else FIXATION
 
 
-class Larsson(Detector, frozen=True):
+class Larsson(Seeding, frozen=True):
     """Larsson et al. 2015, between the saccades of `dorr` (`span`, `peak`, `edge`, `saccade_duration`).
 
     An interval, or each `longest` of it, is cut where a Rayleigh test of step directions crosses `significance`. A
@@ -136,10 +136,6 @@ class Larsson(Detector, frozen=True):
     State = LarssonState
     step = step
 
-    span: Brief = 0.004
-    peak: Positive = 137.5
-    edge: Positive = 17.1875
-    saccade_duration: Brief = 0.015
     longest: Stretch = 1.0
     significance: Positive = 0.01
     duration: Brief = 0.04
@@ -151,12 +147,6 @@ class Larsson(Detector, frozen=True):
 
     def revises(self) -> float:
         return max(self.longest, REACH) + self.span / 2
-
-    def start(self, state: LarssonState) -> None:
-        super().start(state)
-        saccades = state.saccades
-        saccades.span, saccades.peak, saccades.edge = self.span, self.peak, self.edge
-        saccades.burst.shortest = self.saccade_duration
 
 
 DETECTOR = Larsson

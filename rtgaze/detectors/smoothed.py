@@ -78,6 +78,10 @@ class Smoothed(Detector, frozen=True):
     lag: Stretch = 0.2
     trust: Positive = 1.0
 
+    def kind(self) -> str:
+        """What its model says that it is for: the counts hold for one base alone."""
+        return f"smoothed --set base={self.base}"
+
     def made_base(self) -> Detector:
         base = detectors.make(self.base, **self.base_options)
         if base.State.dtype.itemsize > 8 * ROOM or base.revises() + self.lag > LONGEST:
@@ -102,9 +106,9 @@ class Smoothed(Detector, frozen=True):
         shares: Any = (TRANSITIONS, EMISSIONS)
         if self.model is not None:
             shapes = dict.fromkeys(("transitions", "emissions"), (STATES, STATES))
-            shares = list(load_model(self.model, "smoothed", shapes).values())
+            shares = list(load_model(self.model, self.kind(), shapes).values())
             if np.min(shares) <= 0:
-                raise damaged(self.model, "smoothed", "a probability is not above zero")
+                raise damaged(self.model, self.kind(), "a probability is not above zero")
         transitions, emissions = np.log(shares)
         # Staying is charged by the second and changing by the change, so that no rate favours either.
         stays = transitions.diagonal()[:, None]

@@ -29,4 +29,6 @@ def fit(recordings: Sequence[Labelled], path: Path, seed: int, **options: Any) -
         transitions += np.where(np.eye(PSO), ticks * pairs, pairs)
         emissions += ticks * confusion(truth, found)[kept]
     counts = {"transitions": transitions, "emissions": emissions}
-    save_model(path, "smoothed", {name: table / table.sum(axis=1, keepdims=True) for name, table in counts.items()})
+    save_model(
+        path, smoothed.kind(), {name: table / table.sum(axis=1, keepdims=True) for name, table in counts.items()}
+    )

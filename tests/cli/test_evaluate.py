@@ -46,6 +46,8 @@ def test_a_trained_model_is_used_by_name(capsys, arff, tmp_path, monkeypatch):
     assert "No score" in capsys.readouterr().out
     assert main(["train", "smoothed", "ann_beach.arff", "bo_beach.arff", "--set", "base=ivdt"]) == 0
     assert "Fitted without ann, and scored" in capsys.readouterr().out
-    assert main(["evaluate", str(arff), "--detector", "smoothed", "--set", "model=smoothed.npz"]) == 0
+    use = ["evaluate", str(arff), "--detector", "smoothed", "--set", "model=smoothed.npz"]
+    assert main([*use, "--set", "base=ivdt"]) == 0
+    assert main(use) == 1
     assert main(["train", "smoothed", "ann_beach.arff"]) == 2
     assert "smoothed.npz exists" in capsys.readouterr().err

@@ -49,7 +49,8 @@ def idt(t, x, y, options):
     labels = np.full(len(t), SACCADE)
     for start, stop in boxes(x, y, count(t, options.duration), options.dispersion, 1)[0]:
         if options.plain:
-            labels[start:stop] = FIXATION
+            labels[start : stop + 1] = FIXATION
+            labels[start - 1] = SACCADE if start else labels[-1]
         elif len(slow := start + np.flatnonzero(~fast[start:stop])):
             labels[slow[0] : slow[-1] + 1] = FIXATION
         if not options.plain and stop < len(t) and not fast[stop]:

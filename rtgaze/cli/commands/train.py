@@ -23,4 +23,5 @@ def command(
         print(f"Fitted without {', '.join(result.held_out)}, and scored on them:\n{report.describe(result.score)}")
     else:
         print("No score: all the recordings are of one person, so nobody could be held out.")
-    print(f"Wrote {out}, fitted on all the recordings. Use it with: --detector {name} --set model={out}")
+    same = " and the same options" if setup.options else ""
+    print(f"Wrote {out}, fitted on all the recordings. Use it with --detector {name} --set model={out}{same}")

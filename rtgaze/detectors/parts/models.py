@@ -35,7 +35,7 @@ def load_model(path: str | None, detector: str, shapes: Mapping[str, tuple[int, 
         with np.load(path, allow_pickle=False) as file:
             made_for, version = str(file["detector"]), int(file["version"].item())
             if made_for != detector:
-                raise Error(f"{path} is a model for {made_for!r}, not {detector}; use that detector, or train this one")
+                raise Error(f"{path} is a model for {made_for!r}, not {detector!r}; use that, or train this")
             if version != VERSION:
                 raise Error(f"{path} is a model of format {version}, and this is for {VERSION}; upgrade rtgaze")
             arrays = {name: file[name] for name in shapes}
