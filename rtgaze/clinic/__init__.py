@@ -1,0 +1,1 @@
+"""Exams, the pursuit outlier score and free-viewing screening. These measure; they do not diagnose."""

@@ -1,0 +1,98 @@
+"""Trials in which the target stands still: the accuracy check, and fixation."""
+
+import math
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from rtgaze.clinic.movements import slow_velocities
+from rtgaze.measures.catalogue import evaluate
+from rtgaze.measures.gaze import mean, ratio
+from rtgaze.measures.span import Span
+from rtgaze.measures.stimulus import stimulus_of
+from rtgaze.messages.events import Loss, Saccade
+
+ARRIVAL = 1.0  # seconds for even a slow eye to reach a point of the check
+JERK_SIZES, JERK_PAUSES = (0.3, 5.0), (0.05, 0.45)  # degrees, and seconds between the two saccades
+JERK_RETURN = 0.4  # the second ends within this share of the first's length of where that began
+FEWEST_BEATS, SLOWEST_PHASE = 3, 1.0  # beats in a row, and degrees a second
+BEAT_CONE, LONGEST_BEAT = 45.0, 2.0  # degrees from straight against the slow phase, and seconds
+
+
+def score_check(span: Span) -> dict[str, float]:
+    """A point at which the eye was never seen leaves the accuracy unknown."""
+    stimulus, errors = span.shared(stimulus_of), []
+    for start, stop, z in zip(stimulus.t, [*stimulus.t[1:], span.stop], stimulus.z, strict=False):
+        if np.isfinite(z) and stop - max(start, span.start) > ARRIVAL:
+            shown = [target for target in span.targets if target.t < stop]
+            point = replace(span, start=max(start, span.start) + ARRIVAL, stop=stop, targets=shown, _shared={})
+            errors.append(evaluate(point, ["accuracy"])[0]["accuracy"])
+    errors = errors or [math.nan]
+    return {"accuracy": float(np.mean(errors)), "worst_point": float(np.max(errors))}
+
+
+def score_fixation(span: Span) -> dict[str, float]:
+    stimulus, z = span.shared(stimulus_of), span.signal.z
+    error = z - (stimulus.z[-1] if len(stimulus.z) else math.nan)
+    spread = math.sqrt(max(np.linalg.det(np.cov(z.real, z.imag)), 0))  # σx σy √(1 − ρ²)
+    distance = np.abs(error)
+    return {
+        **{f"bcea_{share}": -math.tau * math.log(1 - share / 100) * spread for share in (68, 95)},
+        **{f"within_{radius}": mean((distance <= radius) + 0 * distance) for radius in (1, 2)},
+        "offset": abs(error.mean()),
+        **_jerks(span),
+        **_nystagmus(span),
+    }
+
+
+def _tracked_seconds(span: Span) -> float:
+    return len(span.signal.t) * span.signal.interval
+
+
+def _step(saccade: Saccade) -> complex:
+    return complex(saccade.x - saccade.start_x, saccade.y - saccade.start_y)
+
+
+def _pairs(span: Span) -> list[tuple[Saccade, Saccade]]:
+    """Saccades that follow one another with no loss between."""
+    events = [event for event in span.events if isinstance(event, Saccade | Loss)]
+    return [(a, b) for a, b in pairwise(events) if isinstance(a, Saccade) and isinstance(b, Saccade)]
+
+
+def _jerks(span: Span) -> dict[str, float]:
+    """A mostly horizontal saccade away, a pause, and one back."""
+    sizes, used = [], None
+    for away, back in _pairs(span):
+        if (
+            away is not used
+            and JERK_SIZES[0] <= away.amplitude <= JERK_SIZES[1]
+            and JERK_PAUSES[0] <= back.movement_onset - away.offset <= JERK_PAUSES[1]
+            and abs(_step(away).real) > abs(_step(away).imag)
+            and abs(_step(away) + _step(back)) <= JERK_RETURN * away.amplitude
+        ):
+            sizes.append((away.amplitude + back.amplitude) / 2)
+            used = back
+    return {"jerk_rate": ratio(60 * len(sizes), _tracked_seconds(span)), "jerk_amplitude": mean(sizes)}
+
+
+def _nystagmus(span: Span) -> dict[str, float]:
+    """Jerk nystagmus: slow phases that agree, and a run of saccades against them."""
+    none = {"slow_phase_velocity": math.nan, "beat_rate": 0.0, "beat_direction": math.nan}
+    phases = slow_velocities(span)
+    slow = complex(np.median(phases.real), np.median(phases.imag)) if len(phases) else 0j
+    if abs(slow) < SLOWEST_PHASE:
+        return none
+    beats = [s for s in span.of(Saccade) if abs(np.angle(-_step(s) / slow, deg=True)) <= BEAT_CONE]
+    onsets = {beat.onset for beat in beats}
+    run = longest = 0
+    for a, b in _pairs(span):
+        run = run + 1 if {a.onset, b.onset} <= onsets and b.onset - a.onset <= LONGEST_BEAT else 0
+        longest = max(longest, run + 1)
+    if longest < FEWEST_BEATS:
+        return none
+    return {
+        "slow_phase_velocity": abs(slow),
+        "beat_rate": ratio(len(beats), _tracked_seconds(span)),
+        "beat_direction": float(np.angle(sum(map(_step, beats)), deg=True)),
+    }

@@ -1,0 +1,139 @@
+"""Simulated observers with known faults give them back."""
+
+import math
+
+import msgspec
+import numpy as np
+import pytest
+
+from rtgaze import log
+from rtgaze.clinic.cues import Close
+from rtgaze.clinic.scores import summarise
+from rtgaze.messages.stream import Marker
+from tests.clinic.sitting import EXACT, column, scored, sit, trials
+
+FEW = {"trials": 6}
+SHORT = {"seconds": 8}
+
+
+@pytest.mark.parametrize("rate", [60, 120, 250, 1000])
+def test_latency_and_gain_of_each_saccade(rate):
+    entries, observer = sit("saccade", FEW, rate=rate, saccade_gain=0.8, blinks=0)
+    found = trials(scored(entries), "saccade")
+    assert column(found, "latency") == pytest.approx([a.latency for a in observer.answers[-6:]], abs=1 / rate + 0.002)
+    assert column(found, "gain") == pytest.approx(0.8, abs=0.02)
+    assert column(found, "corrections").min() == 1
+    assert ("peak_velocity" in found[0].withheld) == np.isnan(column(found, "peak_velocity")).all() == (rate < 180)
+
+
+def test_slowed_saccades_are_scored_whatever_the_detector_calls_them():
+    entries, _ = sit("saccade", FEW, top_speed=50, latency=0.25, saccade_gain=0.9, **EXACT)
+    found = trials(scored(entries), "saccade")
+    assert [trial.outcome for trial in found] == ["correct"] * 6
+    assert column(found, "peak_velocity") == pytest.approx(50, rel=0.05)
+    assert column(found, "gain") == pytest.approx(0.9, abs=0.02)
+    assert column(found, "latency").mean() == pytest.approx(0.25, abs=0.004)
+    assert trials(scored(entries, detector=None), "saccade") == found
+
+
+def test_antisaccade_errors_are_exact_and_their_corrections_are_seen():
+    entries, observer = sit("antisaccade", {"trials": 12}, errors=0.4, blinks=0)
+    found, wrong = trials(scored(entries), "antisaccade"), [answer.wrong for answer in observer.answers[-12:]]
+    assert 0 < sum(wrong) < 12
+    assert [trial.outcome for trial in found] == ["error" if each else "correct" for each in wrong]
+    assert column(found, "errors_corrected")[wrong].all() and np.isnan(column(found, "latency")[wrong]).all()
+    assert summarise(found)["antisaccade"]["left"]["direction_errors"].mean == pytest.approx(np.mean(wrong))
+
+
+def test_anticipations_stay_out_of_the_latency():
+    entries, observer = sit("saccade", FEW, anticipations=0.5, latency=0.2, **EXACT)
+    found, early = trials(scored(entries), "saccade"), [answer.latency < 0.08 for answer in observer.answers[-6:]]
+    assert any(early) and [trial.outcome == "anticipated" for trial in found] == early
+    assert np.nanmean(column(found, "latency")) == pytest.approx(0.2, abs=0.004)
+
+
+def test_an_eye_that_stays_put_gives_no_response():
+    entries, _ = sit("saccade", {"trials": 2}, blinks=0)
+    for entry in entries:
+        if isinstance(entry, np.ndarray):
+            entry["left_x"] = 0.0
+    assert [trial.outcome for trial in trials(scored(entries), "saccade")] == ["no response"] * 2
+
+
+@pytest.mark.parametrize(("gain", "lag"), [(0.95, 0.01), (0.6, 0.07)])
+def test_pursuit_gain_and_lag(gain, lag):
+    said = scored(sit("pursuit", {"trials": 2}, pursuit_gain=gain, lag=lag, wobble=0)[0])
+    assert column(trials(said, "step-ramp"), "gain").mean() == pytest.approx(gain, abs=0.02)
+    for (trial,) in (trials(said, "sinusoid"), trials(said, "lissajous")):
+        assert trial.values["gain"] == pytest.approx(gain, abs=0.02)
+        assert trial.values["lag"] == pytest.approx(lag, abs=0.005)
+        assert (trial.values["catch_up_rate"] > 1) == (gain < 0.9)
+
+
+@pytest.mark.parametrize(("slow", "beats"), [(2, 1.5), (-12, 3)])
+def test_nystagmus(slow, beats):
+    (trial,) = trials(scored(sit("fixation", SHORT, nystagmus=slow, beats=beats)[0]), "fixation")
+    assert trial.values["slow_phase_velocity"] == pytest.approx(abs(slow), rel=0.1)
+    assert trial.values["beat_rate"] == pytest.approx(beats, rel=0.1)
+    assert math.cos(math.radians(trial.values["beat_direction"])) == pytest.approx(-np.sign(slow), abs=0.01)
+    assert trial.values["jerk_rate"] == 0
+
+
+def test_square_wave_jerks_are_no_nystagmus():
+    (trial,) = trials(scored(sit("fixation", jerks=30, blinks=0)[0]), "fixation")
+    assert trial.values["jerk_rate"] == pytest.approx(30, abs=3.1)
+    assert trial.values["jerk_amplitude"] == pytest.approx(1, abs=0.05)
+    assert trial.values["beat_rate"] == 0 and math.isnan(trial.values["slow_phase_velocity"])
+
+
+def test_bcea_and_time_within_of_a_gaussian_cloud():
+    entries, _ = sit("fixation", blinks=0, binocular=False)
+    samples = [entry for entry in entries if isinstance(entry, np.ndarray)]
+    for entry in samples[len(samples) // 2 - 60 :]:  # after the check: a slow ellipse, whose SDs are its radii / √2
+        entry["x"], entry["y"] = 1.5 * np.cos(np.pi * entry["t"]), 0.5 * np.sin(np.pi * entry["t"])
+    values = trials(scored(entries), "fixation", "combined")[0].values
+    assert values["bcea_68"] == pytest.approx(2.279 * np.pi * 1.5 * 0.5 / 2, rel=0.02)
+    assert values["bcea_95"] == pytest.approx(5.991 * np.pi * 1.5 * 0.5 / 2, rel=0.02)
+    assert values["within_1"] == pytest.approx(2 / np.pi * np.arcsin(np.sqrt(0.75 / 2)), abs=0.02)
+    assert values["within_2"] == 1
+
+
+def test_a_bad_calibration_withholds_sizes_but_not_times():
+    said = scored(sit("saccade", {"trials": 2}, offset=2.5, blinks=0)[0])
+    assert trials(said, "accuracy")[0].values["accuracy"] == pytest.approx(2.3, abs=0.3)
+    for trial in trials(said, "saccade"):
+        assert math.isnan(trial.values["gain"]) and "accuracy of 1.5°" in trial.withheld["gain"]
+        assert trial.values["latency"] > 0.1
+
+
+def test_a_lost_eye_is_withheld_and_the_other_scored():
+    entries, _ = sit("fixation", SHORT)
+    for entry in entries:
+        if isinstance(entry, np.ndarray):
+            entry["right_x"] = np.nan
+    said = scored(entries)
+    assert trials(said, "fixation", "left")[0].outcome == "scored"
+    (lost,) = trials(said, "fixation", "right")
+    assert lost.outcome == "withheld" and "lost" in lost.withheld["bcea_68"] and math.isnan(lost.values["bcea_68"])
+
+
+def test_a_trial_that_is_cut_short_has_no_scores():
+    entries, _ = sit("lissajous")
+    said = scored(entries[: len(entries) * 3 // 4])
+    assert trials(said, "lissajous")[0].withheld["gain"] == "the trial was cut short"
+    assert all(math.isnan(m.sd_spatial) for m in said if m.topic == "exam.outlier" and m.final)
+
+
+@pytest.mark.parametrize("eyes", ["combined", "right"])
+def test_the_engines_choice_of_eyes_is_followed(eyes):
+    assert {message.eye for message in scored(sit("fixation", SHORT)[0], eyes=eyes)} == {eyes}
+
+
+def test_chunking_and_other_markers_change_nothing():
+    entries, _ = sit("lissajous", SHORT)
+    notes = [entry for entry in entries if not isinstance(entry, np.ndarray)]
+    rows = np.concatenate([entry for entry in entries if isinstance(entry, np.ndarray)]).astype(log.SAMPLE)
+    noise = [Marker(120.0, "rtgaze.exam {"), Marker(120.0, "done"), Marker(100.5, Close().text)]
+    whole = scored([*notes, *noise, rows])
+    assert len(whole) > 10
+    assert msgspec.json.encode(whole) == msgspec.json.encode(scored(entries))
