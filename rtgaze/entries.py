@@ -1,5 +1,6 @@
 """Entries of the log as plain maps, named by their `command`: on the control socket, in pipes and in recordings."""
 
+import struct
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,9 @@ from rtgaze.messages import Message
 from rtgaze.messages.stream import Marker, Target
 
 Fields = dict[str, Any]
+
+_FORMAT = "".join(log.SAMPLE[name].char for name in log.COLUMNS)
+ROW = struct.Struct(f"{_FORMAT}{log.SAMPLE.itemsize - struct.calcsize(_FORMAT)}x")  # quicker than numpy on one sample
 
 _BLANK = log.samples(1)
 _known: dict[str, Any] = {cls.topic: cls for cls in (Marker, Target)}

@@ -10,6 +10,7 @@ from rtgaze.files.parts.frames import NORM
 from rtgaze.geometry import Screen
 from rtgaze.live.extras import require
 from rtgaze.vendors import EYELINK_HALF_MS, eyelink_tracked
+from rtgaze_drivers.parts.clock import DeviceClock
 from rtgaze_drivers.parts.driver import Driver, DriverOptions
 from rtgaze_drivers.parts.points import LOST, Eye, projector, require_screen
 
@@ -20,6 +21,7 @@ NAP = 0.0003  # seconds between looks at the queue; pylink's own waits would fre
 QUIET = 0.02  # seconds without a sample, after which the tracker is asked whether it is recording
 PROBE_PERIOD = 0.5
 REPLY_PATIENCE = 0.1
+LONGEST_BREAK = 86_400.0  # seconds for which samples may wait in the queue, while an experiment does not ask
 MOST_ITEMS = 1 << 16  # in one read: more than the queue holds, so that one call always catches up
 
 
@@ -39,6 +41,7 @@ class EyeLink(Driver):
         self.reconnects = isinstance(address, str)
         self._address = address or DEFAULT_ADDRESS if self.reconnects else ""
         self._link: Any = None if self.reconnects else address
+        self.device_clock = DeviceClock(belief=LONGEST_BREAK)
         self._paused = False
         self._area: tuple[float, float, float, float] | None = None  # left, top, width and height in its own pixels
         self._heard = self._probe_due = -math.inf

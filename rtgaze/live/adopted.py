@@ -101,7 +101,6 @@ class _Passive(Link):
 
     def close(self) -> None:
         if not self.is_over:
-            with suppress(Error):  # the last status tells of it
+            with suppress(Error):  # closing must go on
                 self._pump.turn(0)
-            with suppress(Error):
-                self._pump.finish()
+            self._pump.finish()

@@ -1,8 +1,8 @@
 """`rtgaze.open`: an engine of one's own, in a child process so that a busy drawing loop cannot delay it."""
 
+import gc
 import os
 import subprocess
-import sys
 import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -107,8 +107,7 @@ def main() -> None:
     listener.start()
     with suppress(BrokenPipeError):
         pipes.send(outward, {"address": pump.address})
-    try:
+    gc.freeze()  # a full collection over numba's objects would hold up samples for tens of milliseconds
+    with suppress(Error):  # the status message has told the parent
         pump.run(wait=True)
-    except Error as error:
-        print(f"rtgaze: {error}", file=sys.stderr)
     listener.join()  # the parent may still ask, and then deserves an answer

@@ -69,6 +69,11 @@ class Pump:
             self._cleanup = stack.pop_all()
         self.address = self._sockets.address.events
 
+    @property
+    def lost_data(self) -> bool:
+        """Whether the recording stopped early, as standard error and the status have said."""
+        return bool(self._dispatcher.recorder and not self._dispatcher.recorder.is_running)
+
     def run(self, wait: bool = False) -> None:
         """Serve until the source ends or `stop` is called. With `wait`, start only once someone subscribes."""
         try:
@@ -110,7 +115,7 @@ class Pump:
         self._stopping = True
 
     def finish(self, error: BaseException | None = None) -> None:
-        """Flush, say so, and let go of everything. Raises if the recording lacks anything."""
+        """Flush, say so, and let go of everything."""
         with self._lock, self._cleanup:
             self._stopping = True
             self._sockets.answer(self.obey)
@@ -120,26 +125,24 @@ class Pump:
             if recorder := self._dispatcher.recorder:
                 recorder.close()  # first, so that whoever hears the end finds the file whole
             self._report(str(error) if isinstance(error, Error) else repr(error) if error else "")
-            self._dispatcher.recorder = None
-        if recorder and recorder.error and not error:
-            raise Error(recorder.error)
 
     def start_recording(self, path: str | PathLike[str]) -> None:
         """Safe from another thread, as is `stop_recording`."""
-        if self._stopping:
-            raise Error("the source is over, so there is nothing to record; open it again")
-        prepared = self._dispatcher.prepare_recording(path, {"source": self._kind, "screen": self._source.screen})
-        with self._lock:
-            if self._stopping:
-                prepared[0].close()
-            else:
-                self._dispatcher.start_recording(*prepared)
-                self._report()
+        if not self._stopping:
+            setup = {"source": self._kind, "screen": self._source.screen}
+            recorder, engine = self._dispatcher.prepare_recording(path, setup)
+            with self._lock:
+                if not self._stopping:
+                    self._dispatcher.start_recording(recorder, engine)
+                    self._report()
+                    return
+            recorder.close()
+        raise Error("the source is over, so there is nothing to record; open it again")
 
     def stop_recording(self) -> None:
         with self._lock:
             recorder, self._dispatcher.recorder = self._dispatcher.recorder, None
-            if recorder:
+            if recorder and not self._stopping:
                 self._report()
         if recorder:
             recorder.close()
@@ -200,7 +203,7 @@ class Pump:
         now, recorder, errors = time.perf_counter(), self._dispatcher.recorder, self._dispatcher.errors
         self._clock = clock = self._source.clock
         for error in errors:  # nobody may be reading the status
-            if error not in self._complaints and not self._stopping:
+            if error not in self._complaints:
                 print(f"rtgaze: {error}", file=sys.stderr, flush=True)
         self._complaints = errors
         silence = [self._source.why_silent()] if self._state == "stalled" else []

@@ -9,7 +9,6 @@ import mmap
 import os
 import platform
 import secrets
-import struct
 import sys
 import tempfile
 import threading
@@ -19,6 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtgaze import log
+from rtgaze.entries import ROW
 
 CAPACITY = 1 << 16  # half a minute at 2000 Hz
 
@@ -26,7 +26,7 @@ _HEADER = 64  # bytes; holds the two counters
 _CLAIMED, _WRITTEN = 0, 1
 _ATTEMPTS = range(100)
 _SIZE = log.SAMPLE.itemsize
-_unpack = struct.Struct("".join(log.SAMPLE[name].char for name in log.COLUMNS)).unpack_from
+_unpack = ROW.unpack_from
 
 Sample: Any = namedtuple("Sample", log.COLUMNS)  # type: ignore[misc]
 

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from rtgaze import log
+from rtgaze.entries import ROW
 from rtgaze.errors import UsageError
 from rtgaze.messages import BY_TOPIC, Message
 
@@ -63,7 +64,7 @@ def to_json(message: Message) -> str:
 
 
 def gaze_fields(samples: log.Samples) -> dict[str, Any]:
-    return dict(zip(log.COLUMNS, zip(*samples.tolist(), strict=True), strict=True))
+    return dict(zip(log.COLUMNS, zip(*ROW.iter_unpack(samples.tobytes()), strict=True), strict=True))
 
 
 def to_samples(fields: dict[str, Any]) -> log.Samples:

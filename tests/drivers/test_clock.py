@@ -46,3 +46,9 @@ def test_probes_of_another_clock_than_the_stamps_are_not_believed():
     clock = DeviceClock()
     clock.probed(0, 0, 0)
     assert clock.to_host(-20_000, 5.0) == pytest.approx(5.0)
+
+
+def test_samples_that_waited_through_a_long_break_keep_their_times():
+    clock = DeviceClock(belief=86_400)
+    clock.probed(100, 0, 0)
+    assert [clock.to_host(100 + t, arrival) for t, arrival in ((0, 0), (0.5, 600), (601, 601))] == [0, 0.5, 601]

@@ -130,3 +130,10 @@ def test_gaze_and_events_go_out_as_streams_only_when_asked():
         assert event[1] - ahead == pytest.approx(fields["onset"], abs=0.05)
         until(lambda: fields["amplitude"] in [saccade.amplitude for saccade in of(session.poll(), "event.saccade")])
         del gaze, events
+
+
+def test_a_relay_that_was_replaced_without_hanging_up_is_found():
+    with simulated("lsl", staring(0.1)) as relay, closing(Lsl(relay.source[4:], SCREEN, Lsl.Options())) as source:
+        source.start()
+        source._uid = "that of a stream whose machine has since restarted"
+        until(lambda: not source.read(0.01) and source.status()["reconnects"])

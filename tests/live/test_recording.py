@@ -13,6 +13,7 @@ from mcap.writer import Writer
 
 import rtgaze
 from rtgaze import log
+from rtgaze.cli import main
 from rtgaze.cli.verify import verify
 from rtgaze.files import File, mcap
 from rtgaze.live import recorder
@@ -79,7 +80,7 @@ def test_a_recording_is_private_and_other_mcap_tools_open_it(recorded):
 
 
 def test_verify_passes_and_counts(recorded, capsys):
-    verify([recorded[0]])
+    assert main(["replay", str(recorded[0]), "--verify"]) == 0
     assert f"all {len(recorded[1])} messages" in capsys.readouterr().out
 
 
@@ -162,6 +163,7 @@ def test_recordings_begun_in_mid_stream_verify(tmp_path):
     paths = [tmp_path / "first.mcap", tmp_path / "second.mcap"]
     with rtgaze.open("sim", speed=5, followers=COUNTING) as gaze:
         gaze.target(3, 4)
+        gaze.set_regions([rtgaze.Rectangle("all", 0, 0, 100, 100)])
         gaze.mark("far ahead", gaze.now() + 1e6)
         for path in paths:
             gaze.wait("tally", timeout=30, since=gaze.now())
@@ -182,6 +184,7 @@ def test_recordings_begun_in_mid_stream_verify(tmp_path):
     for path in paths:
         recording = rtgaze.read(path)
         assert [(target.x, target.y) for target in recording.targets] == [(3, 4)]
+        assert of(rtgaze.replay(path).messages, "region.enter")[0].name == "all"
         assert {"during", "far ahead"} <= {marker.text for marker in recording.markers}
     assert sorted(tmp_path.iterdir()) == paths
 

@@ -16,7 +16,10 @@ from rtgaze_drivers.parts.points import LOST, Eye, Point, Project, mean_pupil, p
 from rtgaze_drivers.parts.pupil_core import Field, PupilEyes, direction
 
 Values = Sequence[float]
+Lost = Sequence[float | None]
 Sample = tuple[int, Eye, Eye, Eye]  # the eyes, the left, the right, and the point if there are no eyes
+
+USUALLY_LOST = 0, -1  # what x and y both hold when gaze is lost, as files of unknown origin are read too
 
 _FRAMES = {"px": PIXELS, "norm": NORM, "norm-up": Frame("norm", "bottom-left"), "degrees": DEGREES}
 _SIDES = {"left_": log.LEFT, "right_": log.RIGHT}
@@ -50,10 +53,12 @@ class Layout:
         if units == "ray":
             self.units, self.read = "scene camera", self._pupil_core(PupilEyes(options.camera_degrees))
         elif units == "neon":
-            self.units, self.read = "scene camera", self._plain(_through_neon, options.lost_value)
+            self.units, self.read = "scene camera", self._plain(_through_neon, [options.lost_value])
         else:
             frame = _frame(name, units, options)
-            self.units, self.read = str(frame), self._plain(projector(frame, screen), options.lost_value)
+            is_unknown = self.relay in ("generic", "manual") and frame.units != "deg" and options.lost_value is None
+            lost_at = USUALLY_LOST if is_unknown else [options.lost_value]
+            self.units, self.read = str(frame), self._plain(projector(frame, screen), lost_at)
 
     def _mapped(self, options: LslOptions) -> dict[str, int]:
         columns = {}
@@ -67,10 +72,10 @@ class Layout:
             raise UsageError("the columns lack a position; give x and y, or left_x and left_y, or right_x and right_y")
         return columns
 
-    def _plain(self, project: Project, lost_value: float | None) -> Callable[[Values, float], Sample]:
+    def _plain(self, project: Project, lost_at: Lost) -> Callable[[Values, float], Sample]:
         sides = [side for side in _SIDES if {f"{side}x", f"{side}y"} <= self._columns.keys()]
         eyes = sum(_SIDES[side] for side in sides)
-        left, right, point = (self._eye(side, side in (sides or [""]), project, lost_value) for side in (*_SIDES, ""))
+        left, right, point = (self._eye(side, side in (sides or [""]), project, lost_at) for side in (*_SIDES, ""))
         if self.relay == "eyelink":
             first, second = ((self._columns[f"{side}x"], self._columns[f"{side}y"]) for side in _SIDES)
 
@@ -93,7 +98,7 @@ class Layout:
 
         return read
 
-    def _eye(self, side: str, placed: bool, project: Project, lost_value: float | None) -> Callable[[Values], Eye]:
+    def _eye(self, side: str, placed: bool, project: Project, lost_at: Lost) -> Callable[[Values], Eye]:
         columns, is_eyelink = self._columns, self.relay == "eyelink"
         size = columns.get(f"{side}pupil", columns.get("pupil") if placed else None)
         if not placed:
@@ -103,7 +108,7 @@ class Layout:
 
         def read(values: Values) -> Eye:
             x, y, pupil = values[across], values[up], math.nan if size is None else values[size]
-            if (valid is not None and not values[valid] >= PUPIL_CONFIDENCE) or x == y == lost_value:
+            if (valid is not None and not values[valid] >= PUPIL_CONFIDENCE) or (x == y and x in lost_at):
                 return LOST
             if (is_eyelink or abs(x) > 3e4) and not eyelink_tracked(x, y, pupil):  # other relays borrow its markers
                 return LOST

@@ -33,6 +33,7 @@ class Lsl(Driver):
         self._ahead = -lsl_ahead(self._pylsl)
         self._identity: tuple[str, str] | None = None
         self._inlet: Any = None
+        self._lookout: Any = None
         self._markers: MarkerStreams | None = None
         self.open()
         if self._layout.device_t is None:
@@ -57,13 +58,13 @@ class Lsl(Driver):
                 f"let its relay through the firewall of {found.hostname()}"
             ) from None
         self._layout = layout = Layout(found.name(), channels, self._given_screen, self._options)
-        self._identity = found.name(), found.hostname()
+        self._identity, self._uid = (found.name(), found.hostname()), found.uid()
         self.screen = self._given_screen if layout.on_screen else None
         self.details |= {"stream": found.name(), "relay": layout.relay, "frame": layout.units}
 
     def begin(self) -> None:
         self._inlet.open_stream(PATIENCE)
-        self._probe_due = -math.inf
+        self._probe_due, self._is_silent = -math.inf, False
 
     def receive(self, timeout: float) -> None:
         inlet, layout = self._inlet, self._layout
@@ -78,6 +79,7 @@ class Lsl(Driver):
                 relayed = stamp + self._correction + self._ahead
                 self.add(values[layout.device_t] / 1e3, relayed, *layout.read(values, stamp))
             taken += 1
+            self._is_silent = False
             if taken == LARGEST_BURST or not inlet.samples_available():
                 return
             values, stamp = inlet.pull_sample(0.0)
@@ -91,7 +93,7 @@ class Lsl(Driver):
         return [*filter(None, heard), *entries]
 
     def disconnect(self) -> None:
-        self._inlet = None
+        self._inlet = self._lookout = None
 
     def status(self) -> dict[str, Any]:
         return super().status() | ({"markers": sorted(self._markers.open.copy().values())} if self._markers else {})
@@ -106,6 +108,12 @@ class Lsl(Driver):
         self._probe_due = time.perf_counter() + PROBE_PERIOD
         self._correction = self._inlet.time_correction(0.0)
         self.is_alive()
+        # A relay that restarts while its cable is out never hangs up, so silence calls for a look around.
+        self._lookout = (self._lookout or self._pylsl.ContinuousResolver()) if self._is_silent else None
+        self._is_silent = True
+        found = [info.uid() for info in self._lookout.results() if self._is_wanted(info)] if self._lookout else []
+        if found and self._uid not in found:
+            raise Error("the LSL stream has been replaced; its relay must have restarted")
         if self._layout.device_t is None:
             self.device_clock.probed(0.0, offset := self._correction + self._ahead, offset)
 

@@ -14,10 +14,10 @@ STEEPEST = 0.01  # the most that a correction stretches time
 
 
 class DeviceClock:
-    def __init__(self, leeway: float = JUMP) -> None:
-        """`leeway` is how far ahead of its arrival a sample may be stamped."""
+    def __init__(self, leeway: float = JUMP, belief: float = BELIEF) -> None:
+        """`leeway` is how far ahead of its arrival a sample may be stamped, and `belief` how far behind."""
         self.resets = 0
-        self._leeway = leeway
+        self._leeway, self._belief = leeway, belief
         self._last = self._arrived = -math.inf
         self._step = 0.0
         self.forget()
@@ -75,4 +75,4 @@ class DeviceClock:
             self._since, self._first = now, self._target
 
     def _estimate(self, soonest: float) -> float:
-        return self._probed if abs(self._probed - soonest) < BELIEF else soonest
+        return self._probed if abs(self._probed - soonest) < self._belief else soonest

@@ -3,7 +3,6 @@
 import math
 import operator
 import re
-import struct
 import threading
 import time
 from abc import abstractmethod
@@ -15,6 +14,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from rtgaze import log, plugins
+from rtgaze.entries import ROW
 from rtgaze.errors import Error, UsageError
 from rtgaze.geometry import Screen
 from rtgaze.live.source import Source
@@ -32,8 +32,6 @@ _BLANKS = math.nan, 0
 _arrange = operator.itemgetter(
     *(_GIVEN.index(name) if name in _GIVEN else len(_GIVEN) + (log.SAMPLE[name].kind != "f") for name in log.COLUMNS)
 )
-_format = "".join(log.SAMPLE[name].char for name in log.COLUMNS)
-_pack = struct.Struct(f"{_format}{log.SAMPLE.itemsize - struct.calcsize(_format)}x").pack
 
 
 class DriverOptions(plugins.Options, frozen=True):
@@ -82,7 +80,7 @@ class Driver(Source):
         """A sample of these `eyes`, or if that is 0 of one `point`."""
         if math.isfinite(device_t):
             t = self.device_clock.to_host(device_t, arrival)
-            self._rows += _pack(*_arrange((t, device_t, eyes, *point, *left, *right, *_BLANKS)))
+            self._rows += ROW.pack(*_arrange((t, device_t, eyes, *point, *left, *right, *_BLANKS)))
         else:
             self.counts["garbage"] += 1
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any, ClassVar
+from unittest import mock
 
 from rtgaze.geometry import Floats
 from rtgaze_drivers.simulators.base import FAULTS, Eye, Simulator
@@ -28,19 +29,19 @@ class TobiiRuntime(Simulator):
 
     def __enter__(self) -> Simulator:
         self._sdk = import_sdk()
-        self._interop: Any = import_module("tobiiresearch.interop.interop")
-        self._native: object = self._interop.tobii_research_interop
-        self._interop.tobii_research_interop = self
+        interop = import_module("tobiiresearch.interop.interop")
+        self._patch = mock.patch.object(interop, "tobii_research_interop", self)
+        self._patch.start()
         self._callbacks: dict[int, Callable[[dict[str, Any]], None]] = {}
         self._divisor = 1
         names = "address", "device_name", "serial_number", "model", "firmware_version", "runtime_version"
         data = dict.fromkeys(names, "simulated") | {"device_capabilities": (), "core_eyetracker": id(self)}
-        self.source = self._sdk.EyeTracker(self._interop.TobiiProEyeTrackerData(data))
+        self.source = self._sdk.EyeTracker(interop.TobiiProEyeTrackerData(data))
         return super().__enter__()
 
     def __exit__(self, *exception: object) -> None:
         super().__exit__(*exception)
-        self._interop.tobii_research_interop = self._native
+        self._patch.stop()
 
     def up(self) -> None:
         self._notify(self._sdk.EYETRACKER_NOTIFICATION_CONNECTION_RESTORED)

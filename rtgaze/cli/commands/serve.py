@@ -1,3 +1,4 @@
+import gc
 import signal
 import sys
 import threading
@@ -45,4 +46,7 @@ def serve(name: str, source: Any, publish: str, setup: Setup, wait: bool, over: 
     if over:
         threading.Thread(target=stop_when, args=[over], daemon=True).start()
     print(f"rtgaze: serving {name} on {pump.address}; Ctrl-C stops it", file=sys.stderr, flush=True)
+    gc.freeze()  # a full collection over numba's objects would hold up samples for tens of milliseconds
     pump.run(wait)
+    if pump.lost_data:
+        raise typer.Exit(1)
