@@ -16,6 +16,7 @@ from rtgaze.messages.metrics import PERIOD, Curve, Metrics, Values
 from rtgaze.plugins import NonNegative, Positive, configure
 
 REPORTS_A_WINDOW = 40  # so that the work for each second of gaze does not grow with the window
+ROUNDING = 1e-6  # seconds; a window is a sum of many steps
 
 
 class Measures(Follower, frozen=True):
@@ -76,9 +77,9 @@ class _Rolling:
 
     def _report(self, metrics: Metrics) -> Iterator[Message]:
         stop = math.floor(metrics.t / PERIOD) * PERIOD
-        start = stop - metrics.window
+        start = stop - metrics.window - ROUNDING
         every = metrics.window / REPORTS_A_WINDOW if self._every is None else self._every
-        if stop - self._said[metrics.eye] < every - 1e-6:
+        if stop - self._said[metrics.eye] < every - ROUNDING:
             return
         self._said[metrics.eye] = stop
         span = self._histories[metrics.eye].span(start, stop, metrics.window, as_settled=True)
@@ -88,5 +89,6 @@ class _Rolling:
             yield Values(metrics.t, metrics.eye, metrics.window, values)
         for name, curve in curves.items():
             yield Curve(metrics.t, metrics.eye, metrics.window, name, curve.at.tolist(), curve.values.tolist())
-        for history in self._histories.values():
-            history.forget(start - 1)
+        for eye, history in self._histories.items():
+            if eye == metrics.eye or self._said[eye] == -math.inf:  # the other eye's window may have begun earlier
+                history.forget(start - 1)

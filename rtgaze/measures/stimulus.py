@@ -14,6 +14,7 @@ from rtgaze.messages.stream import Target
 SMALLEST_STEP = 0.5  # degrees
 ABRUPT = 4.0  # a step is this many times as fast as the changes beside it; a dropped frame is not
 REST = 0.2  # seconds without a change that end a motion; a sinusoid in whole pixels stands for less at its turns
+LONGEST_BLANK = 0.5  # seconds; after longer without a target, the eye need not be where it last was
 LONGEST_FRAME = 0.1
 VELOCITY_SPAN = 0.04  # seconds on either side, which hides whole pixels and uneven frames
 
@@ -68,9 +69,10 @@ def read_stimulus(targets: Sequence[Target]) -> Stimulus:
     later = np.where(stay < REST, np.append(size / np.minimum(wait, REST), 0)[1:], 0)
     lone = (wait >= REST) & (stay >= REST)
     jumps = (size >= SMALLEST_STEP) & (~unbroken | (pace > ABRUPT * np.maximum(earlier, later)))
+    counted = jumps & (t[after] - t[before + 1] <= LONGEST_BLANK)
     steps = [
         Step(float(t[b]), complex(z[a]), complex(z[b]), float(t[b] + seconds))
-        for a, b, seconds in zip(before[jumps], after[jumps], stay[jumps], strict=True)
+        for a, b, seconds in zip(before[counted], after[counted], stay[counted], strict=True)
     ]
 
     smooth = unbroken & ~jumps & ~lone

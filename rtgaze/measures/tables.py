@@ -121,8 +121,9 @@ def _tabulate(histories: list[History], names: list[str], trials: list[Trial]) -
             keys += [(number, history.eye, name) for name in curves]
             series += curves.values()
     table = pl.DataFrame(rows, columns, orient="row")
-    points = pl.DataFrame(keys, {"trial": pl.Int32, "eye": pl.String, "measure": pl.String}, orient="row")
-    points = points[np.repeat(np.arange(len(keys)), [len(each.at) for each in series])].with_columns(
+    labels: dict[str, Any] = {"trial": pl.Int32, "eye": pl.Enum(get_args(Eye)), "measure": pl.Enum(list(catalogue()))}
+    owners = np.repeat(np.arange(len(keys), dtype=np.uint32), [len(each.at) for each in series])
+    points = pl.DataFrame(keys, labels, orient="row")[owners].with_columns(
         at=np.concatenate([[], *(each.at for each in series)]),
         value=np.concatenate([[], *(each.values for each in series)]),
     )

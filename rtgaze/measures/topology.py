@@ -17,7 +17,7 @@ from rtgaze.measures.span import Span
 from rtgaze.messages.definitions import SLOW_MOVEMENT, Measure
 
 LEVELS = 100
-CLOUD = 200  # points; the Vietoris-Rips complex grows with their cube
+CLOUD = 150  # points; the Vietoris-Rips complex grows with their cube
 WALL = 1e9  # stands between stretches, and above all gaze
 
 _CHUNG, _KACHAN = "Chung et al. 2021", "Kachan & Onuchin 2021"
@@ -106,7 +106,7 @@ _define_series("x", np.real)
 _define_series("y", np.imag)
 
 
-@defines("gudhi", **_definitions("loops", "the loops in the Vietoris-Rips filtration of 200 evenly timed points"))
+@defines("gudhi", **_definitions("loops", f"the loops in the Vietoris-Rips filtration of {CLOUD} evenly timed points"))
 def loops(span: Span) -> Sequence[Any] | None:
     import gudhi
 

@@ -155,7 +155,10 @@ def test_amplitude_is_within_3_percent_and_peak_velocity_within_5(detector, rate
     gaze = simulate(movements=to_and_fro(size, wobble), rate=rate, noise=0.02)
     saccades = of(rtgaze.detect(gaze.t, gaze.x, gaze.y, detector=detector).messages, "event.saccade")
     assert len(saccades) == approx(50, abs=2)
-    assert (errors(saccades, size, 0.021 + 0.0022 * size) < (0.03, 0.05)).all()
+    amplitude, peak = errors(saccades, size, 0.021 + 0.0022 * size)
+    print(f"amplitude error {amplitude:.4f}, peak velocity error {peak:.4f}")
+    assert amplitude < 0.03
+    assert peak < 0.05
 
 
 class Nothing(Struct):

@@ -105,8 +105,8 @@ def test_the_summaries_of_two_bars():
 
 def test_two_rings_are_two_loops():
     pytest.importorskip("gudhi")
-    ring = np.exp(2j * np.pi * np.arange(99) / 99)
-    found = of_span("signal", T[:198], np.r_[ring, 10 + 2 * ring])
+    ring = np.exp(2j * np.pi * np.arange(72) / 72)
+    found = of_span("signal", T[:144], np.r_[ring, 10 + 2 * ring])
     assert found["betti_curve_loops"].values.max() == 2
     assert found["persistence_entropy_loops"] == approx(stats.entropy([1, 2]))
 

@@ -38,6 +38,10 @@ def test_a_target_is_read_as_steps_and_motions():
     assert (*motion.t[[0, -1]], *motion.z[[0, -1]]) == approx((4, 5, -6, 14))
 
 
+def test_a_target_that_returns_after_a_long_blank_has_not_stepped():
+    assert read_stimulus(targets([0, 1, 3], [8, np.nan, 0])).steps == []
+
+
 def test_a_fast_ramp_in_slow_frames_is_no_step():
     t = clock(3, 30)
     stimulus = read_stimulus(targets(t, 40 * np.clip(t - 1, 0, 1)))
@@ -125,6 +129,7 @@ def test_gain_is_within_two_hundredths_and_phase_within_5_ms(detector, rate, her
     t = clock(20, rate)
     eye = caught_up(t, gain * swing(t - lag), swing(t))
     found = through_engine("target", t, eye, targets(FRAMES, np.round(swing(FRAMES) * 40) / 40), detector=detector)
+    print(f"gain error {found['sinusoidal_gain'] - gain:.4f}, lag error {found['sinusoidal_lag'] - lag:.4f} s")
     assert found["sinusoidal_gain"] == approx(gain, abs=0.02)
     assert found["sinusoidal_lag"] == approx(lag, abs=0.005)
     assert found["sinusoidal_phase"] == approx(-360 * hertz * lag, abs=360 * hertz * 0.005)
