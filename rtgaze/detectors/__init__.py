@@ -11,7 +11,7 @@ from rtgaze.errors import UsageError
 if TYPE_CHECKING:
     from rtgaze.detectors.contract import Detector
 
-DEFAULT = "ibdt"
+DEFAULT = "net"
 
 BUILT_IN = {
     module.name: f"{__name__}.{module.name}:DETECTOR"

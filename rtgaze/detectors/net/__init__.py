@@ -1,0 +1,154 @@
+"""The default detector: a small causal network that labels each sample at once, and again with hindsight."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from rtgaze.compiled import Struct, array, kernel
+from rtgaze.compiled.track import Track, at, distance, is_lost
+from rtgaze.detectors.contract import Detector
+from rtgaze.detectors.net.choice import Choice, choose, confidence
+from rtgaze.detectors.net.layers import Vector, record_at
+from rtgaze.detectors.net.model import ANSWERS, IS_FAST, IS_ONSET, SHIPPED, WINDOW, Weights, load
+from rtgaze.detectors.net.network import RING, Network, advance, answer_live, answer_settled
+from rtgaze.detectors.net.senses import TICK, Senses, count_down, sense
+from rtgaze.labels import LOST
+
+REVISES = 0.216
+DROPOUT = 0.025  # seconds, or 1.5 intervals, for which the engine may go on settling without calling `step`
+LENIENCE = 1.0
+LEAP = 3.0  # degrees
+_WEIGHTS = Weights.dtype
+
+LIVE = {
+    "lose": 0.5,
+    "regain": -2.0,
+    "stop": -1.2,
+    "shortest": 0.008,
+    "pursue": 0.7,
+    "to_pursuit": 0.03,
+    "to_fixation": 0.16,
+}
+SETTLED = {"lose": 0.5, "regain": -1.1, "stop": -0.7, "pursue": 0.55, "to_pursuit": 0.02, "to_fixation": 0.04}
+
+
+class NetState(Struct):
+    weights: int  # their address; both eyes and every engine share one copy
+    onset_odds: float
+    start_odds: float
+    next_tick: int  # the first that has not been answered with hindsight
+    next_point: int
+    points: NDArray[np.int64] = array(int, RING)  # the point at which each tick ends, or -1 if it falls between two
+    before: Vector = array(np.float32, ANSWERS)  # the answers of the last tick that settled
+    between: Vector = array(np.float32, ANSWERS)
+    live: Choice
+    settled: Choice
+    senses: Senses
+    network: Network
+
+
+@kernel
+def _is_leap(state: NetState, track: Track, index: int) -> bool:
+    """Whether gaze moved far in one step and stayed. No fixation may span that, however unlike an eye it looks."""
+    before, far = at(track, index - 1), max(LEAP, 4 * state.senses.rough_noise * track.interval)
+    return (
+        index > 0
+        and distance(before, at(track, index)) > far
+        and distance(before, at(track, min(index + 2, track.newest))) > far
+    )
+
+
+@kernel
+def _label_up_to(state: NetState, track: Track, stop: int, answers: Vector) -> None:
+    """Give final labels. On a fast tracker, the points between two ticks get a blend of their answers."""
+    first = state.next_point
+    for index in range(first, stop):
+        point, share = at(track, index), np.float32((index + 1 - first) / (stop - first))
+        if is_lost(point):
+            state.settled.label = 0
+            continue
+        for question in range(ANSWERS):
+            state.between[question] = share * answers[question] + (np.float32(1) - share) * state.before[question]
+        starts = state.between[IS_FAST] > state.start_odds or _is_leap(state, track, index)
+        label = choose(state.settled, state.between, starts, track.interval)
+        if index >= track.settled:
+            point.label = label
+    state.next_point = stop
+    for question in range(ANSWERS):
+        state.before[question] = answers[question]
+
+
+@kernel
+def _settle(state: NetState, weights: Weights, track: Track, until: float) -> None:
+    """Answer for the ticks whose window is full, and for those with a point no later than `until`."""
+    net = state.network
+    while state.next_tick < net.ticks:
+        index = state.points[state.next_tick & (RING - 1)]
+        if index >= state.next_point:
+            if net.ticks - state.next_tick < WINDOW and at(track, state.next_point).t > until:
+                return
+            if is_lost(at(track, index)):
+                _label_up_to(state, track, index + 1, state.before)
+            else:
+                answer_settled(net, weights, state.next_tick)
+                _label_up_to(state, track, index + 1, net.answers)
+        state.next_tick += 1
+
+
+@kernel
+def step(state: NetState, track: Track) -> int:
+    point, net, senses, weights = (
+        at(track, track.newest),
+        state.network,
+        state.senses,
+        record_at(state.weights, _WEIGHTS),
+    )
+    if point.absent:  # nothing more may come
+        _settle(state, weights, track, math.inf)
+        _label_up_to(state, track, track.newest, state.before)
+    for left in range(sense(senses, point.t, point.x, point.y, track.interval) - 1, -1, -1):
+        count_down(senses, left)
+        state.points[net.ticks & (RING - 1)] = -1 if left else track.newest
+        advance(net, weights, senses.inputs)
+        until = -math.inf if left else point.t - REVISES + max(DROPOUT, 1.5 * track.interval)
+        _settle(state, weights, track, until)
+    if is_lost(point):
+        state.live.label = 0
+        return LOST
+    answer_live(net, weights, senses.inputs)
+    # A slow tracker has fewer chances to raise a false alarm, and fewer to catch a saccade, so it needs less proof.
+    needed = state.onset_odds - LENIENCE * math.log(max(track.interval / TICK, 1.0))
+    label = choose(state.live, net.answers, net.answers[IS_ONSET] > needed, track.interval)
+    point.p = confidence(net.answers, label)
+    return label
+
+
+class Net(Detector, frozen=True):
+    """A recurrent network, trained on people's labels and on simulated gaze, for any tracker from 30 to 2000 Hz.
+
+    A saccade is announced once the network is `caution` sure of it: lower is earlier, higher gives fewer false alarms.
+    Settled labels do not depend on it. `model` is a file from `rtgaze train`, in place of the shipped weights.
+    """
+
+    State = NetState
+    step = step
+
+    caution: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.945
+    model: str | None = None
+
+    def revises(self) -> float:
+        return REVISES
+
+    def start(self, state: NetState) -> None:
+        state.weights = load(SHIPPED if self.model is None else Path(self.model)).ctypes.data
+        state.onset_odds, state.start_odds = math.log(self.caution / (1 - self.caution)), 0.5
+        for choice, margins in ((state.live, LIVE), (state.settled, SETTLED)):
+            for name, margin in margins.items():
+                setattr(choice, name, margin)
+
+
+DETECTOR = Net

@@ -1,0 +1,54 @@
+"""From the network's log odds to labels that do not flicker."""
+
+from rtgaze.compiled import Struct, kernel
+from rtgaze.detectors.net.layers import Vector, sigmoid
+from rtgaze.detectors.net.model import IS_FAST, IS_LOST, IS_PSO, IS_PURSUIT
+from rtgaze.labels import FIXATION, LOST, PSO, PURSUIT, SACCADE
+
+
+class Choice(Struct):
+    """A label changes only when the odds pass a margin. All margins are log odds."""
+
+    label: int
+    lose: float
+    regain: float
+    stop: float  # a saccade goes on above this
+    pursue: float  # after a saccade, pursuit is chosen above this
+    to_pursuit: float  # seconds times log odds that it takes to change from fixation to pursuit
+    to_fixation: float
+    shortest: float  # seconds that a saccade lasts at least
+    age: float  # of the present saccade
+    doubt: float  # what has built up against the present label
+
+
+@kernel
+def choose(choice: Choice, answers: Vector, starts: bool, dt: float) -> int:
+    """The next label. `starts` says whether the evidence is enough to begin a saccade."""
+    label = choice.label
+    choice.age += dt
+    if answers[IS_LOST] > (choice.regain if label == LOST else choice.lose):
+        label = LOST
+    elif label in (SACCADE, PSO) and (starts or answers[IS_FAST] > choice.stop or choice.age < choice.shortest):
+        label = PSO if answers[IS_PSO] > (-3.0 if label == PSO else 0.0) else SACCADE
+    elif starts:
+        label, choice.age = SACCADE, 0.0
+    elif label in (FIXATION, PURSUIT):
+        odds = answers[IS_PURSUIT]
+        choice.doubt = max(choice.doubt + dt * (odds if label == FIXATION else -odds), 0.0)
+        if choice.doubt > (choice.to_pursuit if label == FIXATION else choice.to_fixation):
+            label, choice.doubt = FIXATION + PURSUIT - label, 0.0
+    else:
+        label, choice.doubt = PURSUIT if answers[IS_PURSUIT] > choice.pursue else FIXATION, 0.0
+    choice.label = label
+    return label
+
+
+@kernel
+def confidence(answers: Vector, label: int) -> float:
+    """The probability of `label`. A saccade's includes its oscillation."""
+    seen, fast, pursuit = 1.0 - sigmoid(answers[IS_LOST]), sigmoid(answers[IS_FAST]), sigmoid(answers[IS_PURSUIT])
+    if label == LOST:
+        return 1 - seen
+    if label in (SACCADE, PSO):
+        return seen * fast
+    return seen * (1 - fast) * (pursuit if label == PURSUIT else 1 - pursuit)
