@@ -58,12 +58,14 @@ def tables(gaze: Gaze, minutes: int) -> None:
 
 
 def live(gaze: Gaze) -> None:
+    t, x, y = (column[:20_000] for column in gaze)
+
     def run(names: str) -> None:
-        rtgaze.Engine(followers={"measures": {"names": names}}).push(*(column[:20_000] for column in gaze))
+        rtgaze.Engine(measures=names).push(t, x, y)
 
     for names in ("saccade_peak_velocity", "events", "welch_x", "signal"):
         seconds = race({"": partial(run, names)}, rounds=2)[""]
-        print(f"follower {names:22} {100 * seconds / (gaze[0][20_000] - gaze[0][0]):5.1f}% of a core")
+        print(f"follower {names:22} {100 * seconds / (t[-1] - t[0]):5.1f}% of a core")
 
 
 def main() -> None:
