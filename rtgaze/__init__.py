@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rtgaze.live.session import Session, connect
     from rtgaze.offline import detect, replay
     from rtgaze.regions import Circle, Polygon, Rectangle
+    from rtgaze.triggers.summary import summarise_regions
 
 __version__ = "0.1.0"
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "open",
     "read",
     "replay",
+    "summarise_regions",
 ]
 
 # Each name loads on first use, so that a client of a running server never pays for numba.
@@ -45,6 +47,7 @@ _HOMES = {
     "open": "live.launch",
     "read": "files",
     "replay": "offline",
+    "summarise_regions": "triggers.summary",
 }
 
 

@@ -35,6 +35,7 @@ _NAN = math.nan
 class _Settings(plugins.Options, frozen=True):
     eyes: Eyes
     window: Annotated[float, msgspec.Meta(ge=PERIOD, le=LONGEST_WINDOW, multiple_of=PERIOD)]
+    landing: bool
     followers: dict[str, dict[str, Any]]
 
 
@@ -59,8 +60,8 @@ class Engine(Verbs[list[Message]]):
 
     `detector` is a name, a `module:Class` path or a `Detector` class, and `options` set its parameters. Two eyes are
     `"combined"`, or one is chosen (`"left"`, `"right"`), or they are followed `"separate"`. `window` is the span of
-    the rolling metrics in seconds. `followers` maps the name of each follower to its options, and `measures` is short
-    for the names that the follower `measures` is to report.
+    the rolling metrics in seconds. `landing` predicts where each saccade ends. `followers` maps the name of each
+    follower to its options, and `measures` is short for the names that the follower `measures` is to report.
 
     >>> engine = Engine("ivt")
     >>> for step in range(60):
@@ -78,12 +79,14 @@ class Engine(Verbs[list[Message]]):
         *,
         eyes: Eyes = "combined",
         window: float = 10.0,
+        landing: bool = False,
         followers: Mapping[str, Mapping[str, Any]] | None = None,
         measures: Iterable[str] | str | None = None,
         **options: Any,
     ) -> None:
         followers = pop_followers({"followers": followers, "measures": measures})
-        own = plugins.configure(_Settings, {"eyes": eyes, "window": window, "followers": followers}, "the engine")
+        given = {"eyes": eyes, "window": window, "landing": landing, "followers": followers}
+        own = plugins.configure(_Settings, given, "the engine")
         self.detector = detectors.make(detector, **options)
         name = f"{detector.__module__}:{detector.__qualname__}" if isinstance(detector, type) else detector
         self.settings: dict[str, Any] = {
@@ -95,7 +98,7 @@ class Engine(Verbs[list[Message]]):
 
         self._followers = [follower.make(*named).start() for named in own.followers.items()]
         self._machine = machine = Machine(self.detector, own.eyes, own.window)
-        self._triggers = Triggers(machine)
+        self._triggers = Triggers(machine, own.landing)
         self._smooths = False
         if self._followers:
             self._smooth()

@@ -7,10 +7,12 @@ from rtgaze.compiled import Struct, array, kernel
 from rtgaze.compiled.track import at, is_lost
 from rtgaze.engine.onsets import label_of
 from rtgaze.engine.pipeline import Pipeline
-from rtgaze.labels import LOST
+from rtgaze.labels import LOST, SACCADE
 from rtgaze.triggers.boundary import Line, cross
+from rtgaze.triggers.landing import LONGEST_INTERVAL, Flight, learn, predict
 from rtgaze.triggers.visits import Areas, visit_areas
 
+AT_REST = 0.015  # seconds after a saccade's last sample
 MOST_ARMED = 256  # of boundaries, of gates, and of trials that await a verdict
 
 
@@ -37,4 +39,20 @@ def watch(state: Watch, pipeline: Pipeline) -> int:
         if state.areas.words:
             x = math.nan if label_of(point) == LOST else point.x
             visit_areas(state.areas, outbox, now, now if silent else point.t, x, point.y)
+    return 0
+
+
+@kernel
+def land(flight: Flight, pipeline: Pipeline) -> int:
+    """Predict the end of the saccade in flight, and learn from where it really ends."""
+    channel = pipeline.block.channels[0]
+    track, point = channel.track, at(channel.track, channel.track.newest)
+    if pipeline.block.watched > track.newest:
+        return 0
+    if label_of(point) == LOST or track.newest <= track.tracked_from:
+        flight.count = 0
+    elif label_of(point) == SACCADE and track.interval <= LONGEST_INTERVAL:
+        predict(flight, track, pipeline.outbox, pipeline.now, pipeline.first_eye, channel.onsets.onset)
+    elif flight.count and point.t - flight.t > AT_REST:
+        learn(flight, point.x, point.y)
     return 0

@@ -13,11 +13,12 @@ from rtgaze import log
 from rtgaze.compiled.outbox import Packed, unpack
 from rtgaze.compiled.track import Track
 from rtgaze.engine.machine import Machine, compile_stage
-from rtgaze.engine.stages import MOST_ARMED, Watch, watch
+from rtgaze.engine.stages import MOST_ARMED, Watch, land, watch
 from rtgaze.errors import Error, UsageError
 from rtgaze.messages import Eye, Message
 from rtgaze.messages.stream import Marker, Target
 from rtgaze.messages.triggers import Drift, Named, Regions
+from rtgaze.triggers import landing
 from rtgaze.triggers.gate import Check
 from rtgaze.triggers.layout import Layout
 from rtgaze.triggers.trial import Case
@@ -40,7 +41,7 @@ def _unpack_named(names: dict[str, str], words: list[Any]) -> list[Message]:
 
 
 class Triggers:
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, predicts: bool) -> None:
         self.unpack: Unpack = unpack
         self._machine = machine
         self._eye: Eye = get_args(Eye)[machine.pipeline.first_eye]
@@ -52,6 +53,9 @@ class Triggers:
         self._markers: deque[Marker] = deque(maxlen=MOST_ARMED)  # a flip may be marked before its trial is opened
         self._target = Target(0.0, math.nan, math.nan)
         self._untimed: dict[str, Message] = {}  # news that waits for a sample to tell the time
+        if predicts:
+            self._flight = landing.fitted()
+            machine.add_stage(land, self._flight)
 
     def prepare(self) -> None:
         compile_stage(watch, Watch.dtype)
