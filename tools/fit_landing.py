@@ -1,4 +1,4 @@
-"""Fit the landing network, and write it to rtgaze/triggers/landing.json. Needs torch, and about three minutes.
+"""Fit the landing network, and write it to rtgaze/triggers/landing.json. Needs torch, and about a minute.
 
 python tools/fit_landing.py CORPUS/train
 """
@@ -20,8 +20,8 @@ from rtgaze.geometry import Floats
 from rtgaze.triggers import landing
 from rtgaze.triggers.landing import INPUTS, MEMORY, OUTPUTS, RECALLED, TIME, WIDTH, Flight, describe
 
-SEED, STEPS = 0, 30_000
-SETS = {"hollywood2": (12, 64), "lund2013": (8, 40), "irf": (4, 10), "gazecom": (4, 398)}  # copies; rows in a batch
+SEED, STEPS = 0, 16_000
+SETS = {"hollywood2": (24, 100), "lund2013": (8, 34), "irf": (4, 8), "gazecom": (4, 370)}  # copies; rows in a batch
 LONGEST = 0.15  # seconds; a longer saccade is two, or a mistake
 QUANTILE = 0.92  # above 0.9, since errors on the saccades that it is fitted to are a little small
 
@@ -87,7 +87,7 @@ def fit(sets: list[torch.Tensor]) -> list[NDArray[np.float32]]:
     mean, whiten = usual.mean(0), axes @ torch.diag((variances + 0.1).rsqrt()) @ axes.T / 2
     layers = [torch.nn.Linear(*shape) for shape in ((INPUTS, WIDTH), (WIDTH, WIDTH), (WIDTH, OUTPUTS))]
     net = torch.nn.Sequential(layers[0], torch.nn.Hardswish(), layers[1], torch.nn.Hardswish(), layers[2])
-    optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.1, fused=True)
+    optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.06, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=STEPS)
     for _ in range(STEPS):
         inputs, way, time = draw(1).split([INPUTS, 2, 1], dim=1)

@@ -102,15 +102,21 @@ def recorded(folder: Path) -> Course:
     return Course(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def tuned(course: Course, lag: float, slowest: float, speed_cutoff: float) -> Score:
+    """The 1€ filter with the least beta, and so the least jitter, that lags no more than `lag` after saccades."""
+    low, high = 1e-3, 1e2
+    for _ in range(12):
+        beta = (low * high) ** 0.5
+        is_quick = course.score(one_euro(course.t, course.seen, slowest, beta, speed_cutoff)).saccade_lag <= lag
+        low, high = (low, beta) if is_quick else (beta, high)
+    return course.score(one_euro(course.t, course.seen, slowest, high, speed_cutoff))
+
+
 def report(name: str, course: Course) -> None:
     own = course.score(course.cursor())
-    grid = itertools.product(np.geomspace(0.01, 10, 7), np.geomspace(0.003, 3, 22), (0.3, 1, 3, 10, 30, 300))
-    peers = [course.score(one_euro(course.t, course.seen, *parameters)) for parameters in grid]
-    print(f"{name}\n  cursor               {own}")
-    quick = [peer for peer in peers if peer.saccade_lag <= own.saccade_lag]
-    for title, rivals in (("saccade", quick), ("both", [p for p in quick if p.pursuit_lag <= own.pursuit_lag])):
-        if rivals:
-            print(f"  1€, same lag: {title:7}{min(rivals)}; ratio {own.jitter / min(rivals).jitter:.2f}")
+    grid = itertools.product((0.01, 0.1, 0.5, 1, 2), (0.3, 1, 2, 4, 10, 100))
+    peer = min(tuned(course, own.saccade_lag, *parameters) for parameters in grid)
+    print(f"{name}\n  cursor  {own}\n  1€      {peer}\n  ratio of jitter {own.jitter / peer.jitter:.2f}")
 
 
 def main() -> None:

@@ -99,9 +99,8 @@ class Engine(Verbs[list[Message]]):
         self._followers = [follower.make(*named).start() for named in own.followers.items()]
         self._machine = machine = Machine(self.detector, own.eyes, own.window)
         self._triggers = Triggers(machine, own.landing)
-        self._smooths = False
         if self._followers:
-            self._smooth()
+            self._triggers.start_cursor()
         self._waiting: list[tuple[float, int, Message]] = []
         self._arrivals = itertools.count()
         self._ticked = -math.inf
@@ -152,7 +151,7 @@ class Engine(Verbs[list[Message]]):
         return self._triggers.standing()
 
     def prepare(self) -> None:
-        """Load the triggers' code now, which the first region or boundary would otherwise wait for."""
+        """Load the code of the cursor, regions and boundaries now, so that nothing waits for it in mid-stream."""
         self._triggers.prepare()
 
     def dropped(self) -> dict[str, int]:
@@ -161,8 +160,8 @@ class Engine(Verbs[list[Message]]):
 
     def feed(self, entry: log.Entry) -> list[Message]:
         """Take any entry of the log. Samples get their gaze point, live label and cursor filled in, in place."""
-        if not self._smooths and isinstance(entry, np.ndarray):
-            self._smooth()
+        if self._triggers.cursor is None and isinstance(entry, np.ndarray):
+            self._triggers.start_cursor()  # those who push never see their samples again, and need not pay for it
         return as_messages(self.feed_packed(entry))
 
     def feed_packed(self, entry: log.Entry) -> Said:
@@ -176,10 +175,6 @@ class Engine(Verbs[list[Message]]):
 
     def _give(self, command: log.Command, confirm: bool = False) -> list[Message]:
         return self.feed(command)
-
-    def _smooth(self) -> None:
-        """Start the cursor. Those who never see their samples again need not pay for it."""
-        self._smooths = self._machine.pipeline.smooths = True
 
     def _take(self, samples: log.Samples) -> Said:
         if samples.dtype != log.SAMPLE or samples.ndim != 1 or not samples.flags.carray:
@@ -211,9 +206,10 @@ class Engine(Verbs[list[Message]]):
             case log.End():
                 return [*self._end_block(self._now()), *self._release(math.inf)]
             case log.CorrectDrift() | log.UndoDrift():
-                said = self._triggers.obey(entry, self._now())
+                before, said = self._triggers.drift(), self._triggers.obey(entry, self._now())
                 # A step in position would pass for a saccade, were it inside a block.
-                return [*self._interrupt("drift"), *said, *self._release(self._now())]
+                ended = self._interrupt("drift") if self._triggers.drift() != before else []
+                return [*ended, *said, *self._release(self._now())]
             case log.SetRegions() | log.ArmBoundary() | log.ArmGate() | log.Judge() | log.Disarm():
                 return [*self._triggers.obey(entry, self._now()), *self._release(self._now())]
         raise UsageError(f"the engine cannot take {entry!r}; feed it samples, markers, targets or commands")

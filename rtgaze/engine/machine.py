@@ -70,6 +70,7 @@ class Machine:
         return self.packed(self.run(self.memory, self._clock, action)[1])
 
     def _start_channels(self) -> None:
+        self.pipeline.cursor_x = self.pipeline.cursor_y = math.nan
         self._states = [self._fresh_state.copy() for _ in range(self.pipeline.channel_count)]
         for index, state in enumerate(self._states):
             channel = self.pipeline.block.channels[index]

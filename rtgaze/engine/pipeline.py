@@ -12,7 +12,6 @@ from rtgaze.engine.eyes import Pair, combine, is_position
 from rtgaze.engine.intake import RESET, Counts, is_time
 from rtgaze.labels import LOST
 from rtgaze.log import LEFT, RIGHT
-from rtgaze.triggers.cursor import Cursor, move_cursor
 
 # What a call is for, unless it is for the samples from some index on.
 TICK, CLOSE = -1, -2
@@ -25,7 +24,6 @@ class Block(Struct):
     latest: float
     pair: Pair
     watched: int  # points of the first channel that the stages have seen
-    cursor: Cursor
     channels: Sequence[Channel] = array(Channel, 2)
 
 
@@ -41,12 +39,13 @@ class Pipeline(Struct):
     channel_count: int
     rows: int
     due: float  # stop before a sample this late, as a marker or a trigger is waiting for it
-    now: float  # for the stages
     drift_x: float
     drift_y: float
-    smooths: bool
+    now: float  # for the stages
+    cursor_x: float  # from one of them
+    cursor_y: float
     stage_count: int
-    stages: Sequence[Stage] = array(Stage, 2)
+    stages: Sequence[Stage] = array(Stage, 3)
     counts: Counts
     block: Block
     outbox: Outbox
@@ -79,9 +78,8 @@ def run(memory: Sequence[Pipeline], samples: Any, start: int) -> tuple[int, int]
             block.latest = max(block.latest, sample.t) if block.started else sample.t
             block.started = True
             _route(pipeline, sample)
-            if pipeline.smooths and block.channels[0].intake.started:
-                sample.cursor_x, sample.cursor_y = move_cursor(block.cursor, block.channels[0].track)
             _run_stages(pipeline, block.latest)
+            sample.cursor_x, sample.cursor_y = pipeline.cursor_x, pipeline.cursor_y
         else:
             pipeline.counts.bad_time += 1
             sample.label = sample.right_label = LOST

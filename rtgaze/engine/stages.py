@@ -9,6 +9,7 @@ from rtgaze.engine.onsets import label_of
 from rtgaze.engine.pipeline import Pipeline
 from rtgaze.labels import LOST, SACCADE
 from rtgaze.triggers.boundary import Line, cross
+from rtgaze.triggers.cursor import Cursor, move_cursor
 from rtgaze.triggers.landing import LONGEST_INTERVAL, Flight, learn, predict
 from rtgaze.triggers.visits import Areas, visit_areas
 
@@ -39,6 +40,12 @@ def watch(state: Watch, pipeline: Pipeline) -> int:
         if state.areas.words:
             x = math.nan if label_of(point) == LOST else point.x
             visit_areas(state.areas, outbox, now, now if silent else point.t, x, point.y)
+    return 0
+
+
+@kernel
+def smooth(cursor: Cursor, pipeline: Pipeline) -> int:
+    pipeline.cursor_x, pipeline.cursor_y = move_cursor(cursor, pipeline.block.channels[0].track)
     return 0
 
 

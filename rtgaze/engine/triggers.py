@@ -8,17 +8,19 @@ from typing import Any, get_args
 
 import numpy as np
 from msgspec.structs import force_setattr, replace
+from numpy.typing import NDArray
 
 from rtgaze import log
 from rtgaze.compiled.outbox import Packed, unpack
 from rtgaze.compiled.track import Track
 from rtgaze.engine.machine import Machine, compile_stage
-from rtgaze.engine.stages import MOST_ARMED, Watch, land, watch
+from rtgaze.engine.stages import MOST_ARMED, Watch, land, smooth, watch
 from rtgaze.errors import Error, UsageError
 from rtgaze.messages import Eye, Message
 from rtgaze.messages.stream import Marker, Target
 from rtgaze.messages.triggers import Drift, Named, Regions
 from rtgaze.triggers import landing
+from rtgaze.triggers.cursor import Cursor
 from rtgaze.triggers.gate import Check
 from rtgaze.triggers.layout import Layout
 from rtgaze.triggers.trial import Case
@@ -43,6 +45,7 @@ def _unpack_named(names: dict[str, str], words: list[Any]) -> list[Message]:
 class Triggers:
     def __init__(self, machine: Machine, predicts: bool) -> None:
         self.unpack: Unpack = unpack
+        self.cursor: NDArray[np.void] | None = None
         self._machine = machine
         self._eye: Eye = get_args(Eye)[machine.pipeline.first_eye]
         self._regions = log.SetRegions(())
@@ -58,7 +61,15 @@ class Triggers:
             machine.add_stage(land, self._flight)
 
     def prepare(self) -> None:
+        compile_stage(smooth, Cursor.dtype)
         compile_stage(watch, Watch.dtype)
+
+    def start_cursor(self) -> None:
+        self.cursor = Cursor.allocate()
+        self._machine.add_stage(smooth, self.cursor)
+
+    def drift(self) -> tuple[float, float]:
+        return _total(self._corrections)
 
     def standing(self) -> list[log.Command]:
         lines = self._watch.lines if self._boundaries else ()
@@ -83,9 +94,9 @@ class Triggers:
                 self._rename()
                 return said + self._announce(Regions(now, regions, math.nan if t is None else t))
             case log.ArmBoundary():
-                others = [boundary for boundary in self._boundaries if boundary.name != command.name]
+                others = [place for place, armed in enumerate(self._boundaries) if armed.name != command.name]
                 _require_room(others, "boundaries are armed")
-                self._arm([*others, command])
+                self._arm(others, [command])
             case log.ArmGate():
                 _require_room(self._gates.keys() - {command.name}, "gates are armed")
                 self._gates[command.name] = Check(command, self._eye)
@@ -95,7 +106,7 @@ class Triggers:
             case log.Disarm(name):
                 self._gates = {key: check for key, check in self._gates.items() if name not in (None, key)}
                 if self._boundaries:
-                    self._arm([boundary for boundary in self._boundaries if name not in (None, boundary.name)])
+                    self._arm([place for place, armed in enumerate(self._boundaries) if name not in (None, armed.name)])
             case log.CorrectDrift():
                 total = math.hypot(*_total([*self._corrections, command]))
                 if total > command.limit:
@@ -149,7 +160,9 @@ class Triggers:
         for check in self._gates.values():
             check.restart()
         if self._boundaries:
-            self._arm(self._boundaries, afresh=True)
+            self._arm([], self._boundaries)
+        if self.cursor is not None:
+            self.cursor.view(np.uint8).fill(0)
         return said
 
     @cached_property
@@ -187,14 +200,12 @@ class Triggers:
         self._machine.pipeline.drift_x, self._machine.pipeline.drift_y = total = _total(corrections)
         return self._announce(Drift(now, *total))
 
-    def _arm(self, boundaries: list[log.ArmBoundary], afresh: bool = False) -> None:
-        """Those that were armed before remember on which side gaze has been."""
-        lines = np.asarray(self._watch.lines)
-        before = {} if afresh else dict(zip(map(id, self._boundaries), lines.copy(), strict=False))
-        lines[: len(boundaries)] = np.zeros((), lines.dtype)
+    def _arm(self, kept: list[int], new: Sequence[log.ArmBoundary] = ()) -> None:
+        """Keep the boundaries in these places, which remember where gaze has been, and add new ones."""
+        boundaries, lines = [*(self._boundaries[place] for place in kept), *new], np.asarray(self._watch.lines)
+        lines[: len(kept)] = lines[kept]
+        lines[len(kept) : len(boundaries)] = np.zeros((), lines.dtype)
         for place, boundary in enumerate(boundaries):
-            if id(boundary) in before:
-                lines[place] = before[id(boundary)]
             line, angle = self._watch.lines[place], math.radians(boundary.direction)
             line.name, line.guard = -1 - place, boundary.guard
             line.x, line.y, line.bend = boundary.x, boundary.y, boundary.bend
@@ -208,7 +219,7 @@ class Triggers:
             for place in np.flatnonzero(fired):
                 line: Any = np.rec.array(self._memory["lines"][0, place : place + 1])[0]
                 self._open(Case(self._boundaries[place], float(line.crossed), self._eye, line))
-            self._arm([boundary for boundary, gone in zip(self._boundaries, fired, strict=True) if not gone])
+            self._arm(np.flatnonzero(~fired).tolist())
 
     def _open(self, case: Case) -> None:
         case.hear(self._markers)

@@ -29,10 +29,10 @@ INPUTS, WIDTH, OUTPUTS = RECALLED + 2 * BINS, 96, 4
 LAYERS = 3
 
 REMEMBERED = 256  # guesses in one saccade
-TELLING = 0.5  # degrees that a guess must reach ahead to be learnt from
-CLIP = 0.4  # of the radius: the most that one miss can teach
-PRIOR, LESSONS = 6, 60  # in saccades: the weight of the fitted model, and the memory
-MISSES, WIDENING = 0.1, 0.1  # the share of guesses outside the radius, and how fast that is steered to
+TELLING, TELLING_TIME = 1.5, 0.016  # the reach is learnt from guesses that go this far ahead, this late in flight
+CLIP = 0.2  # of the radius: the most that one miss can teach
+PRIOR, LESSONS = 3, 60  # in saccades: the weight of the fitted model, and the memory
+MISSES, WIDENING = 0.1, 0.05  # the radius widens, at this pace, while more than this share of guesses miss
 
 _post = poster(Landing)
 Single = NDArray[np.float32]
@@ -43,7 +43,7 @@ class Guess(Struct):
     y: float
     cos: float  # of the heading
     sin: float
-    ahead: float
+    telling: bool
     spread: float  # the radius as fitted
 
 
@@ -52,7 +52,8 @@ class Flight(Struct):
     widening: float  # and the log of the factor on the radius
     lessons: int
     onset: float
-    t: float  # of the last guess
+    began: float  # the first guess
+    t: float  # the last
     count: int
     guesses: Sequence[Guess] = array(Guess, REMEMBERED)
     heading_x: float
@@ -141,14 +142,14 @@ def predict(flight: Flight, track: Track, outbox: Outbox, now: float, eye: int, 
     _think(flight)
     point, answer = at(track, track.newest), flight.values[LAYERS]
     if onset != flight.onset or not flight.count:
-        flight.onset, flight.count = onset, 0
+        flight.onset, flight.began, flight.count = onset, point.t, 0
     guess = flight.guesses[min(flight.count, REMEMBERED - 1)]
     flight.count, flight.t = flight.count + 1, point.t
     guess.cos, guess.sin, guess.spread = flight.heading_x, flight.heading_y, math.exp(min(answer[3], 4.0))
     ahead = answer[0] + flight.bias * guess.spread
     guess.x = point.x + ahead * guess.cos - answer[1] * guess.sin
     guess.y = point.y + ahead * guess.sin + answer[1] * guess.cos
-    guess.ahead = answer[0]
+    guess.telling = answer[0] > TELLING and point.t - flight.began >= TELLING_TIME
 
     message = _post(outbox, now)
     message.eye, message.onset, message.x, message.y = eye, onset, guess.x, guess.y
@@ -158,15 +159,15 @@ def predict(flight: Flight, track: Track, outbox: Outbox, now: float, eye: int, 
 @kernel
 def learn(flight: Flight, x: float, y: float) -> None:
     """The saccade came to rest at (`x`, `y`). People differ in how far a given start takes them, trackers in noise."""
-    count = short = missed = 0.0
-    for index in range(min(flight.count, REMEMBERED)):
+    count, telling, short, missed = min(flight.count, REMEMBERED), 0, 0.0, 0
+    for index in range(count):
         guess = flight.guesses[index]
-        if guess.ahead > TELLING:
-            count += 1
+        missed += math.hypot(x - guess.x, y - guess.y) > guess.spread * math.exp(flight.widening)
+        if guess.telling:
+            telling += 1
             short += min(max(((x - guess.x) * guess.cos + (y - guess.y) * guess.sin) / guess.spread, -CLIP), CLIP)
-            missed += math.hypot(x - guess.x, y - guess.y) > guess.spread * math.exp(flight.widening)
     flight.count = 0
-    if count:
+    flight.widening = min(max(flight.widening + WIDENING * (missed / count - MISSES), 0.0), 2.0)
+    if telling:
         flight.lessons = min(flight.lessons + 1, LESSONS)
-        flight.bias += short / count / (flight.lessons + PRIOR)
-        flight.widening = min(max(flight.widening + WIDENING * (missed / count - MISSES), -0.3), 2.0)
+        flight.bias += short / telling / (flight.lessons + PRIOR)

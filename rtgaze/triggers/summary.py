@@ -1,7 +1,7 @@
 """Each region's fixations, dwell times and transitions, from messages: a replay's, or those that a session has read."""
 
 import math
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
@@ -33,7 +33,7 @@ class _Visit(NamedTuple):
 
 
 def summarise_regions(messages: Iterable[Message]) -> dict[str, Summary]:
-    """By region. A fixation belongs to each visit that holds its middle, and counts once it has settled."""
+    """By region. A fixation, cut to the time for which a region was set, belongs to the visit that holds its middle."""
     blocks: list[list[Message]] = [[]]
     for message in messages:
         blocks[-1].append(message)
@@ -63,7 +63,7 @@ def _summary(visits: list[_Visit], everywhere: float, transitions: dict[str, int
 
 def _visits(block: list[Message], shown: dict[str, float]) -> list[_Visit]:
     """Those with a fixation, in order. `shown` is kept up with when each region was set, or NaN once it is gone."""
-    spans: list[tuple[float, float, str, float]] = []
+    spans: list[tuple[float, float, str, float, float]] = []  # a visit, and the life of its region
     entered: dict[str, tuple[float, float]] = {}
     eye = None
     for message in block:
@@ -74,13 +74,17 @@ def _visits(block: list[Message], shown: dict[str, float]) -> list[_Visit]:
             eye, entered[message.name] = message.eye, (message.t, shown.setdefault(message.name, math.nan))
         elif isinstance(message, Leave):
             eye, (_, since) = message.eye, entered.pop(message.name, (0, shown.setdefault(message.name, math.nan)))
-            spans.append((message.onset, message.offset, message.name, since))
-    spans += [(onset, math.inf, name, since) for name, (onset, since) in entered.items()]
+            until = message.offset if message.reason == "ended" else math.inf
+            spans.append((message.onset, message.offset, message.name, since, until))
+        elif isinstance(message, BlockEnd) and message.reason == "clock reset":
+            shown |= dict.fromkeys(shown, math.nan)
+    spans += [(onset, math.inf, name, since, math.inf) for name, (onset, since) in entered.items()]
 
     looks: list[Event] = [m for m in block if isinstance(m, Fixation | Pursuit) and m.eye == eye]
-    middles = [(look.onset + look.offset) / 2 for look in looks]
-    return [
-        _Visit(name, max(held[0].onset - since, 0.0), [look.duration for look in held])
-        for onset, offset, name, since in sorted(spans)
-        if (held := looks[bisect_left(middles, onset) : bisect_left(middles, offset)])
-    ]
+    starts, ends, visits = [look.onset for look in looks], [look.offset for look in looks], []
+    for onset, offset, name, since, until in sorted(spans):
+        near = looks[bisect_right(ends, onset) : bisect_left(starts, offset)]
+        cut = [(max(look.onset, since), min(look.offset, until)) for look in near]
+        if held := [(start, end) for start, end in cut if onset <= (start + end) / 2 < offset]:
+            visits.append(_Visit(name, held[0][0] - since, [end - start for start, end in held]))
+    return visits

@@ -1,8 +1,12 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
 import rtgaze
 from rtgaze import log
+from rtgaze.engine.engine import pop_followers
 from rtgaze.follower import Follower
 from rtgaze.messages import Message
 from tests.helpers import of, still, topics
@@ -84,3 +88,17 @@ def test_a_follower_says_the_same_inline_and_in_its_own_process(arff):
 def test_a_wrong_call_is_explained(call, words):
     with pytest.raises(rtgaze.Error, match=words):
         call(rtgaze.Engine())
+
+
+def test_measures_is_short_for_a_follower():
+    settings = {"detector": "ivt", "measures": "a, b", "followers": {"measures": {"window": 5}, "words": {}}}
+    assert pop_followers(settings) == {"measures": {"window": 5, "names": ["a", "b"]}, "words": {}}
+    assert settings == {"detector": "ivt"}
+
+
+def test_an_engine_without_triggers_loads_none_of_their_code():
+    code = "import rtgaze; from rtgaze.compiled.cache import callback; rtgaze.detect([0, 0.01], [0, 0], [0, 0])\n"
+    code += "before = callback.cache_info().currsize; engine = rtgaze.Engine(); engine.prepare()\n"
+    code += "ready = callback.cache_info().currsize; engine.arm_boundary(0); engine.feed(rtgaze.log.samples(1, t=0))\n"
+    code += "print(before, ready, callback.cache_info().currsize)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "1 3 3\n"

@@ -1,0 +1,61 @@
+"""What triggers add to `push`, as ratios in one run.
+
+python tools/bench_triggers.py CORPUS/validation/hollywood2 [--detector NAME]
+"""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from peers import race, real_gaze
+
+import rtgaze
+from rtgaze import log
+
+SCREEN = rtgaze.Screen(px=(1920, 1080), mm=(531, 299), distance_mm=600)
+TILES = [rtgaze.Rectangle(str(i), 48 + 96 * (i % 20), 54 + 108 * (i // 20), 96, 108) for i in range(200)]
+WORDS = [rtgaze.Rectangle(tile.name, tile.x, tile.y, 90, 40, dwell=None) for tile in TILES]
+
+SETUPS: dict[str, Callable[[rtgaze.Engine], Any]] = {
+    "nothing": lambda engine: None,
+    "200 keys": lambda engine: engine.set_regions(TILES, units="px", screen=SCREEN),
+    "200 words": lambda engine: engine.set_regions(WORDS, units="px", screen=SCREEN),
+    "boundary": lambda engine: engine.arm_boundary(170),
+    "cursor": lambda engine: engine.feed(log.samples(0)),
+    "landing": lambda engine: None,
+}
+ROUNDS = 7
+
+
+def push_next(engines: list[rtgaze.Engine], pieces: list[Any]) -> None:
+    push = engines.pop().push
+    for t, x, y in pieces:
+        push(t, x, y)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--detector")
+    arguments = parser.parse_args()
+    gaze = real_gaze(arguments.folder, 120)
+    singly = list(zip(*(column.tolist() for column in gaze), strict=True))
+    for title, pieces in (("one sample", singly), ("all at once", [gaze])):
+        jobs = {}
+        for name, setup in SETUPS.items():
+            engines = [rtgaze.Engine(arguments.detector, landing=name == "landing") for _ in range(ROUNDS)]
+            for engine in engines:
+                setup(engine)
+            jobs[name] = partial(push_next, engines, pieces)
+        times = race(jobs, ROUNDS)
+        for name, seconds in times.items():
+            print(f"{title:12}{name:10} {1e6 * seconds / len(singly):6.2f} us  {seconds / times['nothing']:5.2f}x")
+    engine = rtgaze.Engine(arguments.detector)
+    for name in ("200 keys", "boundary"):
+        print(f"setting     {name:10} {1e3 * race({'': partial(SETUPS[name], engine)})['']:6.2f} ms")
+
+
+if __name__ == "__main__":
+    main()
