@@ -1,6 +1,8 @@
 """The shapes of regions, and placing them in degrees."""
 
 import math
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, Literal, TypeAlias
 
 import msgspec
@@ -140,19 +142,32 @@ def in_degrees(region: Region, units: Units, screen: Screen | None) -> Region:
     >>> np.round(in_degrees(Rectangle("key", 960, 540, 76, 76), "px", screen).points[0], 1)
     array([-1.,  1.])
     """
-    if units == "deg":
-        return region
-    if region.on_target and units != "centred":
-        raise UsageError(f"the region {region.name!r} is relative to the target; give it in 'deg' or 'centred' units")
-    corners = np.array(region.outline())
-    following = np.roll(corners, -1, axis=0)
-    start, end, middle = to_degrees([corners, following, (corners + following) / 2], units, screen)
+    return all_in_degrees([region], units, screen)[0]
+
+
+def all_in_degrees(regions: Sequence[Region], units: Units, screen: Screen | None) -> tuple[Region, ...]:
+    if units == "deg" or not regions:
+        return tuple(regions)
+    if units != "centred" and any(region.on_target for region in regions):
+        raise UsageError("a region is relative to the target; give it in 'deg' or 'centred' units")
+    outlines = [region.outline() for region in regions]
+    sizes = np.array([len(outline) for outline in outlines])
+    firsts = sizes.cumsum() - sizes
+    corners = np.array([corner for outline in outlines for corner in outline])
+    edges = np.array([corner for outline in outlines for corner in (*outline[1:], outline[0])]) - corners
+
+    start, middle, end = to_degrees([corners, corners + edges / 2, corners + edges], units, screen)
     (dx, dy), (mx, my) = (end - start).T, (middle - start).T
     sag = np.abs(dx * my - dy * mx) / np.maximum(np.hypot(dx, dy), TOLERANCE)
     pieces = np.sqrt(2 * sag / TOLERANCE).astype(int) + 1  # the sag falls with the square of their number
-    edge = np.repeat(np.arange(len(corners)), pieces)
-    share = (np.arange(len(edge)) - (pieces.cumsum() - pieces)[edge]) / pieces[edge]
-    points = to_degrees(corners[edge] + share[:, None] * (following - corners)[edge], units, screen)
-    here, soon = to_degrees(corners.mean(axis=0) + np.outer([0, 1e-3], region.velocity), units, screen)
-    shared = {name: getattr(region, name) for name in Shape.__struct_fields__} | {"velocity": (soon - here) / 1e-3}
-    return Polygon(points=points.tolist(), **shared)
+    edge, before = np.repeat(np.arange(len(corners)), pieces), pieces.cumsum() - pieces
+    share = (np.arange(len(edge)) - before[edge]) / pieces[edge]
+    points = to_degrees(corners[edge] + share[:, None] * edges[edge], units, screen).tolist()
+
+    centres, moment = np.add.reduceat(corners, firsts) / sizes[:, None], 1e-3
+    here, soon = to_degrees([centres, centres + moment * np.array([r.velocity for r in regions])], units, screen)
+    spans, velocities = pairwise([*before[firsts].tolist(), len(points)]), ((soon - here) / moment).tolist()
+    return tuple(
+        Polygon(r.name, points[a:b], dwell=r.dwell, margin=r.margin, grace=r.grace, velocity=v, on_target=r.on_target)
+        for r, (a, b), v in zip(regions, spans, velocities, strict=True)
+    )

@@ -10,7 +10,7 @@ import numpy as np
 from rtgaze import log
 from rtgaze.errors import UsageError
 from rtgaze.geometry import Screen
-from rtgaze.regions import Region, Shape, Units, in_degrees, to_degrees
+from rtgaze.regions import Region, Shape, Units, all_in_degrees, to_degrees
 
 Answer = TypeVar("Answer")
 Direction = Literal["right", "up", "left", "down"]
@@ -37,8 +37,7 @@ class Verbs(ABC, Generic[Answer]):
         given = list(regions) if isinstance(regions, Iterable) else [regions]
         if not all(isinstance(region, Shape) for region in given):
             raise UsageError("these are not regions; give a list of rtgaze.Rectangle, Circle or Polygon")
-        screen = screen or self.screen
-        return self._give(log.SetRegions(tuple(in_degrees(region, units, screen) for region in given), t))
+        return self._give(log.SetRegions(all_in_degrees(given, units, screen or self.screen), t))
 
     def arm_boundary(
         self,

@@ -26,7 +26,7 @@ SETUPS: dict[str, Callable[[rtgaze.Engine], Any]] = {
     "cursor": lambda engine: engine.feed(log.samples(0)),
     "landing": lambda engine: None,
 }
-ROUNDS = 7
+ROUNDS = 5
 
 
 def push_next(engines: list[rtgaze.Engine], pieces: list[Any]) -> None:
@@ -40,9 +40,9 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--detector")
     arguments = parser.parse_args()
-    gaze = real_gaze(arguments.folder, 120)
-    singly = list(zip(*(column.tolist() for column in gaze), strict=True))
-    for title, pieces in (("one sample", singly), ("all at once", [gaze])):
+    gaze = real_gaze(arguments.folder, 1200)
+    singly = list(zip(*(column[:100_000].tolist() for column in gaze), strict=True))
+    for title, pieces, count in (("one sample", singly, len(singly)), ("all at once", [gaze], len(gaze[0]))):
         jobs = {}
         for name, setup in SETUPS.items():
             engines = [rtgaze.Engine(arguments.detector, landing=name == "landing") for _ in range(ROUNDS)]
@@ -51,7 +51,7 @@ def main() -> None:
             jobs[name] = partial(push_next, engines, pieces)
         times = race(jobs, ROUNDS)
         for name, seconds in times.items():
-            print(f"{title:12}{name:10} {1e6 * seconds / len(singly):6.2f} us  {seconds / times['nothing']:5.2f}x")
+            print(f"{title:12}{name:10} {1e6 * seconds / count:6.2f} us  {seconds / times['nothing']:5.2f}x")
     engine = rtgaze.Engine(arguments.detector)
     for name in ("200 keys", "boundary"):
         print(f"setting     {name:10} {1e3 * race({'': partial(SETUPS[name], engine)})['']:6.2f} ms")

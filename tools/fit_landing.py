@@ -90,7 +90,7 @@ def fit(sets: list[torch.Tensor]) -> list[NDArray[np.float32]]:
     optimiser = torch.optim.AdamW(net.parameters(), weight_decay=0.06, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=STEPS)
     for _ in range(STEPS):
-        inputs, way, time = draw(1).split([INPUTS, 2, 1], dim=1)
+        inputs, way, time = torch.split(draw(1), [INPUTS, 2, 1], dim=1)
         answer = net((blurred(inputs, sum(sizes[:-1])) - mean) @ whiten)
         error = (answer[:, :2] - way).norm(dim=1)
         excess = (error.detach() + 1e-3).log() - answer[:, 3]
@@ -102,7 +102,7 @@ def fit(sets: list[torch.Tensor]) -> list[NDArray[np.float32]]:
         schedule.step()
     with torch.no_grad():
         layers[0].weight[:] = layers[0].weight @ whiten.T
-        layers[0].bias -= layers[0].weight @ mean
+        layers[0].bias.sub_(layers[0].weight @ mean)
         return [torch.vstack([layer.weight.T, layer.bias]).numpy() for layer in layers]
 
 

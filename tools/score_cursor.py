@@ -99,7 +99,8 @@ def recorded(folder: Path) -> Course:
         parts += [(t[kept] - t[0] + end + 1, (x + 1j * y)[kept], labels[kept])]
         end = parts[-1][0][-1] + 0.02
         parts += [(np.array([end]), np.array([np.nan]), np.zeros(1, np.uint8))]
-    return Course(*map(np.concatenate, zip(*parts, strict=True)))
+    t, true, labels = map(np.concatenate, zip(*parts, strict=True))
+    return Course(t, true, labels)
 
 
 def tuned(course: Course, lag: float, slowest: float, speed_cutoff: float) -> Score:

@@ -72,12 +72,12 @@ def landing(recordings: list[Labelled], detector: str | None) -> None:
 def crossings(recording: Labelled, lines: list[tuple[int, int, str, float]], detector: str | None) -> list[float]:
     """When each line fired, or NaN. It is (the samples at which it is armed and disarmed, its side, its place)."""
     engine, fired, done = rtgaze.Engine(detector), np.full(len(lines), np.nan), 0
-    steps = sorted((line[end], end, number) for number, line in enumerate(lines) for end in (0, 1))
+    steps = sorted((sample, end, number) for number, line in enumerate(lines) for end, sample in enumerate(line[:2]))
     for sample, disarms, number in steps:
-        for message in engine.push(*(column[done:sample] for column in recording[:3])):
+        for message in engine.push(recording.t[done:sample], recording.x[done:sample], recording.y[done:sample]):
             if message.topic == "boundary":
                 fired[int(message.fields()["name"])] = message.t
-        done, (*_, side, place) = sample, lines[number]
+        done, (_, _, side, place) = sample, lines[number]
         if disarms:
             engine.disarm(str(number))
         else:

@@ -27,6 +27,8 @@ from rtgaze.triggers.trial import Case
 
 Unpack = Callable[[list[Any]], list[Message]]
 
+_NAMED = frozenset(Named.__subclasses__())  # quicker to ask than isinstance
+
 
 class WithNames(Packed):
     """Messages that give regions and boundaries by number, with the way to name them as they were then."""
@@ -35,9 +37,9 @@ class WithNames(Packed):
 
 
 def _unpack_named(names: dict[str, str], words: list[Any]) -> list[Message]:
-    messages = unpack(words)
+    messages: list[Any] = unpack(words)
     for message in messages:
-        if isinstance(message, Named):
+        if type(message) in _NAMED:
             force_setattr(message, "name", names[message.name])
     return messages
 
