@@ -100,5 +100,5 @@ def test_an_engine_without_triggers_loads_none_of_their_code():
     code = "import rtgaze; from rtgaze.compiled.cache import callback; rtgaze.detect([0, 0.01], [0, 0], [0, 0])\n"
     code += "before = callback.cache_info().currsize; engine = rtgaze.Engine(); engine.prepare()\n"
     code += "ready = callback.cache_info().currsize; engine.arm_boundary(0); engine.feed(rtgaze.log.samples(1, t=0))\n"
-    code += "print(before, ready, callback.cache_info().currsize)"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "1 3 3\n"
+    code += "print(ready - before, callback.cache_info().currsize - ready)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "2 0\n"
