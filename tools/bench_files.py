@@ -120,11 +120,16 @@ def two_jobs(folder: Path, files: int) -> None:
 
 
 def streaming(folder: Path, gigabytes: float) -> None:
-    for suffix in (".asc", ".csv"):
+    replay(write(folder / "small.asc", 1000), "--out", folder / "out")  # so that all is compiled
+    for suffix, kind in ((".asc", "csv"), (".csv", "parquet")):
         for size in (gigabytes / 8, gigabytes):
             path = write(folder / f"large{suffix}", size=size * 1e9)
-            seconds, peak = replay(path, "--out", folder / "out", "--format", "parquet")
-            print(f"{size:g} GB {suffix}: {seconds:.1f} s, {seconds / size:.1f} s/GB, peak {peak:.0f} MB")
+            before = sum(os.times()[2:4])
+            seconds, peak = replay(path, "--out", folder / "out", "--format", kind)
+            busy = sum(os.times()[2:4]) - before
+            print(
+                f"{size:g} GB {suffix} to {kind}: {seconds:.1f} s ({busy:.1f} of CPU), peak {peak:.0f} MB", flush=True
+            )
             path.unlink()
 
 

@@ -117,7 +117,10 @@ def _frame(group: Any) -> dict[str, Any]:
             if len(texts) == len(group["axis1"]) * len(names):
                 columns |= dict(zip(names, np.reshape(texts, (-1, len(names))).T, strict=True))
         elif values.shape[1:] == (len(names),):
-            columns |= dict(zip(names, values[:].T, strict=True))
+            # In the stored type: booleans are bit fields, which h5py cannot convert.
+            block, space = np.empty(values.shape, values.dtype), values.id.get_space()
+            values.id.read(space, space, block, values.id.get_type())
+            columns |= dict(zip(names, block.T, strict=True))
     return columns
 
 

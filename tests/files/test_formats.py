@@ -205,6 +205,8 @@ def test_titta_s_messages_are_read_without_unpickling(tmp_path, monkeypatch):
             np.array(list(columns), "S"),
             np.array([*columns.values()]).T,
         )
+        root["gaze/block1_items"], flags = np.array([b"left_pupil_valid"]), h5py.h5s.create_simple((len(T), 1))
+        h5py.h5d.create(root["gaze"].id, b"block1_values", h5py.h5t.STD_B8BE, flags)  # as pandas stores booleans
         root["msg/axis1"], root["msg/block1_items"] = np.arange(3), np.array([b"msg"])
         root["msg/block0_items"], root["msg/block0_values"] = (
             np.array([b"system_time_stamp"]),
