@@ -91,8 +91,8 @@ class Channels(NamedTuple):
 
 
 _EYE_COLUMNS = [f"{eye}_{name}" for eye in ("left", "right") for name in ("x", "y", "pupil")]
-_TITTA = ["{}.position_on_display_area.gaze_point.{}_eye"] * 2 + ["diameter.pupil.{1}_eye"]
-_TITTA_LABELS = [label.format(axis, eye) for eye in ("left", "right") for label, axis in zip(_TITTA, "xy_")]  # noqa: B905
+_TITTA = "x.position_on_display_area.gaze_point", "y.position_on_display_area.gaze_point", "diameter.pupil"
+_TITTA_LABELS = [f"{name}.{eye}_eye" for eye in ("left", "right") for name in _TITTA]
 _EYELINK_LABELS = [f"{eye}{name}" for eye in ("left", "right") for name in ("eyex", "eyey", "pupilarea")]
 _RELAYS: list[tuple[str, dict[str, str], str]] = [  # relays stray from the convention, so each is known by its labels
     ("pupil", {axis: f"gaze_point_3d_{axis}" for axis in "xyz"} | {"confidence": "confidence"}, "ray"),

@@ -115,7 +115,7 @@ def two_jobs(folder: Path, files: int) -> None:
     for number in range(files):
         os.link(first, study / f"p{number}.asc")
     replay(first, "--out", folder / "out")  # so that all is compiled
-    one, two = (replay(study, "--out", folder / "out", "--jobs", jobs)[0] for jobs in "12")
+    one, two = (replay(study, "--out", folder / jobs, "--jobs", jobs, "--format", "parquet")[0] for jobs in "12")
     print(f"{files} files of 1,000,000 rows: one job {one:.1f} s, two jobs {two:.1f} s, {one / two:.2f} x")
 
 
@@ -136,7 +136,7 @@ def streaming(folder: Path, gigabytes: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--stream", type=float, metavar="GB")
-    parser.add_argument("--files", type=int, default=40, help="in the study; 0 leaves it out")
+    parser.add_argument("--files", type=int, default=80, help="in the study; 0 leaves it out")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         if options.stream:
