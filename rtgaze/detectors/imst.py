@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from rtgaze.compiled import Struct, array, kernel
 from rtgaze.compiled.track import Track, at, relabel
 from rtgaze.detectors.contract import Detector
-from rtgaze.detectors.parts.spans import MOST, Brief, Stretch, covers, is_losing, samples
+from rtgaze.detectors.parts.spans import MOST, SLOW_SAMPLE, Brief, Stretch, covers, is_losing, samples
 from rtgaze.detectors.parts.threshold import Guess, seems_fast
 from rtgaze.labels import FIXATION, SACCADE
 from rtgaze.plugins import Positive
@@ -81,7 +81,7 @@ class IMST(Detector, frozen=True):
     stride: Brief = 0.008
 
     def revises(self) -> float:
-        return self.block
+        return self.block + SLOW_SAMPLE  # a dropout can put off its last point
 
 
 DETECTOR = IMST

@@ -5,7 +5,7 @@ import math
 from rtgaze.compiled import Struct, kernel
 from rtgaze.compiled.track import Track, at, distance
 from rtgaze.detectors.contract import Detector
-from rtgaze.detectors.parts.spans import Brief, Stretch, covers, is_losing, samples
+from rtgaze.detectors.parts.spans import SLOW_SAMPLE, Brief, Stretch, covers, is_losing, samples
 from rtgaze.detectors.parts.threshold import Threshold, is_fast, relabel_slow
 from rtgaze.labels import FIXATION, PURSUIT, SACCADE
 from rtgaze.plugins import Positive
@@ -63,7 +63,7 @@ class IVMP(Detector, frozen=True):
     alignment: Positive = 0.1
 
     def revises(self) -> float:
-        return max(self.block, 1.5 * self.span)
+        return max(self.block + SLOW_SAMPLE, 1.5 * self.span)
 
     def start(self, state: IVMPState) -> None:
         super().start(state)

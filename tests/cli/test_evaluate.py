@@ -29,7 +29,7 @@ def test_all_detectors_make_one_table_and_one_plot(capsys, arff, tmp_path, monke
     assert set(rows) == set(detectors.names()) - {"ihov", "icnn", "iroi"}
     expected = evaluate(load([arff]), detector="idt", dispersion=0.5).settled.mean_f1
     assert rows["idt"][1:3] == [f"{expected:.3f}", "0.473"]
-    assert rows["ivmp"][-2] == "500"
+    assert rows["ivmp"][-2] == "535"
     assert "left out: icnn needs a model" in said.err
     assert (tmp_path / "all.png").read_bytes().startswith(b"\x89PNG")
 
