@@ -1,6 +1,5 @@
 """Saccades as runs of fast points at a cursor, which count once they have lasted."""
 
-
 from rtgaze.compiled import Struct, kernel
 from rtgaze.compiled.track import Track, at, distance, relabel
 from rtgaze.detectors.parts.spans import Cursor, covers, samples
