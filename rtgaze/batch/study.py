@@ -57,8 +57,9 @@ class Study:
         self._replace(STUDY, msgspec.json.encode(self._written))
         for name, table in tables.items():
             self._replace(name, table)
-        if not trials:
-            (self._folder / TABLES[1]).unlink(missing_ok=True)
+        stale = self._folder / TABLES[1]
+        if not trials and stale.is_file() and _digest(stale.read_bytes()) in self._written.digests:
+            stale.unlink()
 
     def _replace(self, name: str, content: bytes) -> None:
         partial = self._folder / f".partial-{uuid.uuid4().hex}"
