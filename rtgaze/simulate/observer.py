@@ -37,7 +37,7 @@ class Traits(Tracker, frozen=True):
     errors: Share = 0.15  # of antisaccades
     anticipations: Share = 0.0
     pursuit_gain: Gain | None = None
-    pursuit_latency: Annotated[float, msgspec.Meta(ge=0, le=0.5)] = 0.13
+    pursuit_latency: Annotated[float, msgspec.Meta(ge=0, le=0.5)] = 0.11
     lag: Annotated[float, msgspec.Meta(ge=0, le=0.5)] | None = None
     wobble: Share | None = None  # the noise of pursuit's velocity, as a share of it
     nystagmus: Annotated[float, msgspec.Meta(ge=-30, le=30)] = 0.0  # the slow phase, in degrees a second rightward
@@ -107,7 +107,8 @@ class Observer:
         traits, start, seconds = self.traits, self._t, t - self._t
         kept = math.exp(-seconds / WOBBLE_TIME)
         self._noise = kept * self._noise + math.sqrt(1 - kept**2) * complex(*self._random.normal(size=2))
-        engaged = np.nan_to_num(np.clip((start - self._set_out - traits.pursuit_latency) / SPEEDING_UP + 0.5, 0, 1))
+        since_onset = (start + t) / 2 - self._set_out - traits.pursuit_latency
+        engaged = np.nan_to_num(np.clip(since_onset / SPEEDING_UP, 0, 1))
         gain = engaged * (traits.pursuit_gain or 0) * (1 + (traits.wobble or 0) * self._noise)
         drift, saccades = traits.nystagmus + (1 - engaged) * DRIFT * self._noise, self._saccades
         times, way = np.array([each[0] for each in self._way]), np.array([each[1] for each in self._way])

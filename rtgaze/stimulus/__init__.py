@@ -1,0 +1,1 @@
+"""Running an exam: the window that shows it, and the engine that it tells."""
