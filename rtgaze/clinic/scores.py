@@ -29,11 +29,15 @@ class Score(NamedTuple):
     accuracy: float = math.inf
     precision: float = math.inf
 
-    def show(self, value: float, unit: bool = True) -> str:
+    @property
+    def scale(self) -> int:
         """Times are kept in seconds and shares from 0 to 1, but people read milliseconds and percentages."""
+        return {"ms": 1000, "%": 100}.get(self.unit, 1)
+
+    def show(self, value: float, unit: bool = True) -> str:
         if math.isnan(value):
             return "–"
-        value *= {"ms": 1000, "%": 100}.get(self.unit, 1)
+        value *= self.scale
         digits = 0 if self.unit in ("ms", "%", "Hz") or abs(value) >= 100 else 1 if abs(value) >= 10 else 2
         ending = "" if not unit else self.unit if self.unit in ("", "%", "°") else f" {self.unit}"
         return f"{round(value, digits) + 0.0:.{digits}f}{ending}"
