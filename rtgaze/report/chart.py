@@ -128,7 +128,8 @@ class Chart:
             f'<svg viewBox="{-left} -6 {self._size[0]} {self._size[1]}" role="img" '
             f'aria-label="{escape(" against ".join(filter(None, self._labels[::-1])))}">'
             f'<path d="{"".join(grid)}" stroke="#eaedf2"/>'
-            f'<svg width="{width}" height="{height}" style="width:{width}px;height:{height}px">{"".join(self._marks)}</svg>'
+            f'<svg width="{width}" height="{height}" style="width:{width}px;height:{height}px">'
+            f"{''.join(self._marks)}</svg>"
             f'<rect width="{width}" height="{height}" fill="none" stroke="#c3cad6"/>{"".join(texts)}</svg>'
         )
 
