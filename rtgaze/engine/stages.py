@@ -7,7 +7,7 @@ from rtgaze.compiled import Struct, array, kernel
 from rtgaze.compiled.track import at, is_lost
 from rtgaze.engine.onsets import label_of
 from rtgaze.engine.pipeline import Pipeline
-from rtgaze.labels import LOST, SACCADE
+from rtgaze.labels import LOST, PSO, SACCADE
 from rtgaze.triggers.boundary import Line, cross
 from rtgaze.triggers.cursor import Cursor, move_cursor
 from rtgaze.triggers.landing import LONGEST_INTERVAL, Flight, learn, predict
@@ -56,9 +56,10 @@ def land(flight: Flight, pipeline: Pipeline) -> int:
     track, point = channel.track, at(channel.track, channel.track.newest)
     if pipeline.block.watched > track.newest:
         return 0
-    if label_of(point) == LOST or track.newest <= track.tracked_from:
+    label = label_of(point)
+    if label == LOST or track.newest <= track.tracked_from:
         flight.count = 0
-    elif label_of(point) == SACCADE and track.interval <= LONGEST_INTERVAL:
+    elif (label == SACCADE and track.interval <= LONGEST_INTERVAL) or (label == PSO and flight.count):
         predict(flight, track, pipeline.outbox, pipeline.now, pipeline.first_eye, channel.onsets.onset)
     elif flight.count and point.t - flight.t > AT_REST:
         learn(flight, point.x, point.y)

@@ -1,6 +1,6 @@
 """Where the saccade in flight will end: a small network over the last 80 ms of gaze, turned to point along it.
 
-It is given no onset, so it does not depend on the detector. `tools/fit_landing.py` fits it, and each saccade's true end
+It is given no onset or label, so it serves any detector. `tools/fit_landing.py` fits it, and each saccade's true end
 then corrects its reach and its radius for the eye and the tracker at hand.
 """
 
@@ -27,6 +27,8 @@ BINS = 18  # along the line of flight, by the root of the distance
 RECALLED = 3 * len(LAGS) + 3  # where those inputs start
 INPUTS, WIDTH, OUTPUTS = RECALLED + 2 * BINS, 96, 4
 LAYERS = 3
+MIRROR = np.ones(INPUTS, np.float32)  # what swapping left and right does to the inputs
+MIRROR[1:3] = MIRROR[7:RECALLED:3] = MIRROR[RECALLED + 1 :: 2] = -1
 
 REMEMBERED = 256  # guesses in one saccade
 TELLING, TELLING_TIME = 1.5, 0.016  # the reach is learnt from guesses that go this far ahead, this late in flight
@@ -122,7 +124,8 @@ def _recall(flight: Flight, track: Track) -> None:
 
 
 @kernel
-def _think(flight: Flight) -> None:
+def _think(flight: Flight) -> tuple[float, float, float, float]:
+    """How far ahead and aside the end is, and the logs of the time left and the radius."""
     for layer in range(LAYERS):
         inputs, outputs, weights = flight.values[layer], flight.values[layer + 1], flight.weights[layer]
         for unit in range(WIDTH):
@@ -133,27 +136,38 @@ def _think(flight: Flight) -> None:
                 value *= np.float32(min(max(value / 6 + 0.5, 0.0), 1.0))  # hard swish
             for unit in range(WIDTH):
                 outputs[unit] += value * weights[source, unit]
+    answer = flight.values[LAYERS]
+    return answer[0], answer[1], answer[2], answer[3]
+
+
+@kernel
+def _think_twice(flight: Flight) -> tuple[float, float, float, float]:
+    """The mean of the answers for the saccade and for its mirror image, which is nearer than either."""
+    one = _think(flight)
+    for place in range(INPUTS):
+        flight.values[0, place] *= MIRROR[place]
+    other = _think(flight)
+    return (one[0] + other[0]) / 2, (one[1] - other[1]) / 2, (one[2] + other[2]) / 2, (one[3] + other[3]) / 2
 
 
 @kernel
 def predict(flight: Flight, track: Track, outbox: Outbox, now: float, eye: int, onset: float) -> None:
     """Say where the saccade that began at `onset` will end."""
     describe(flight, track)
-    _think(flight)
-    point, answer = at(track, track.newest), flight.values[LAYERS]
+    point, (reach, aside, log_time, log_radius) = at(track, track.newest), _think_twice(flight)
     if onset != flight.onset or not flight.count:
         flight.onset, flight.began, flight.count = onset, point.t, 0
     guess = flight.guesses[min(flight.count, REMEMBERED - 1)]
     flight.count, flight.t = flight.count + 1, point.t
-    guess.cos, guess.sin, guess.spread = flight.heading_x, flight.heading_y, math.exp(min(answer[3], 4.0))
-    ahead = answer[0] + flight.bias * guess.spread
-    guess.x = point.x + ahead * guess.cos - answer[1] * guess.sin
-    guess.y = point.y + ahead * guess.sin + answer[1] * guess.cos
-    guess.telling = answer[0] > TELLING and point.t - flight.began >= TELLING_TIME
+    guess.cos, guess.sin, guess.spread = flight.heading_x, flight.heading_y, math.exp(min(log_radius, 4.0))
+    ahead = reach + flight.bias * guess.spread
+    guess.x = point.x + ahead * guess.cos - aside * guess.sin
+    guess.y = point.y + ahead * guess.sin + aside * guess.cos
+    guess.telling = reach > TELLING and point.t - flight.began >= TELLING_TIME
 
     message = _post(outbox, now)
     message.eye, message.onset, message.x, message.y = eye, onset, guess.x, guess.y
-    message.remaining, message.radius = TIME * math.exp(min(answer[2], 2.0)), guess.spread * math.exp(flight.widening)
+    message.remaining, message.radius = TIME * math.exp(min(log_time, 2.0)), guess.spread * math.exp(flight.widening)
 
 
 @kernel
