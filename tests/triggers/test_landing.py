@@ -15,7 +15,7 @@ def errors(t, x, y, labels):
     for start, stop in np.flatnonzero(np.diff(moving * 1, prepend=0, append=0)).reshape(-1, 2):
         end = gaze[stop - 1]
         for index in range(start, stop if abs(end - gaze[start]) >= 4 else start):
-            if guess := guesses.get(t[index]):
+            if labels[index] == SACCADE and (guess := guesses.get(t[index])):
                 mistiming = guess.t + guess.remaining - t[stop - 1]
                 yield abs(end - complex(guess.x, guess.y)), abs(end - gaze[index]), guess.radius, mistiming
 
