@@ -118,6 +118,6 @@ def _is_below(x: float, y: float, near: Floats, count: int, level: float) -> flo
     """1 or 0, and a half for a tie. The nearest fixation alone settles most."""
     top = _nearest(x, y, near, count)
     if top > level or top + math.log(count) < level:
-        return float(top < level)
+        return 1.0 if top < level else 0.0
     density = _log_density(x, y, near, count)
-    return 0.5 if density == level else float(density < level)
+    return 0.5 if density == level else 1.0 if density < level else 0.0
