@@ -29,6 +29,9 @@ class Dispatcher:
         followers = pop_followers(settings)
         self.engine = Engine(**settings)
         self.engine.prepare()
+        Engine(**settings).feed(
+            log.samples(1, t=0, x=0, y=0)
+        )  # a first call takes milliseconds, which no sample should
         self.settings: dict[str, Any] = self.engine.settings | {"followers": followers}
         self.recorder: Recorder | None = None
         self._followers = Followers(self.settings) if followers else None

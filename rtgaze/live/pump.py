@@ -134,7 +134,7 @@ class Pump:
             with self._lock:
                 if not self._stopping:
                     self._dispatcher.start_recording(recorder, engine)
-                    self._report()
+                    self._chores_due = self._report_due = 0.0
                     return
             recorder.close()
         raise Error("the source is over, so there is nothing to record; open it again")
@@ -142,8 +142,7 @@ class Pump:
     def stop_recording(self) -> None:
         with self._lock:
             recorder, self._dispatcher.recorder = self._dispatcher.recorder, None
-            if recorder and not self._stopping:
-                self._report()
+            self._chores_due = self._report_due = 0.0
         if recorder:
             recorder.close()
             if recorder.error:
