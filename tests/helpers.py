@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
+import psutil
 
 import rtgaze
 
@@ -33,6 +34,14 @@ def until(condition, timeout=60):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.005)
     return value
+
+
+def engines():
+    """This process's children that are rtgaze's, or were and have not been reaped; other tests may leave others."""
+    children = psutil.Process().children()
+    return [
+        child for child in children if child.status() == psutil.STATUS_ZOMBIE or "rtgaze.live" in str(child.cmdline())
+    ]
 
 
 def free_port():

@@ -41,6 +41,7 @@ class Recorder:
         self._closing = threading.Event()
         self._failure = ""
         self._writer.start("rtgaze", f"rtgaze {rtgaze.__version__}")
+        self._channel(LOG)  # in the first chunk, so that damage to another costs no more than that one
         self._add(SETUP, {"format": FORMAT, "version": rtgaze.__version__, "epoch": self._epoch_ns / 1e9, **setup})
         self._writer.flush()  # type: ignore[no-untyped-call]
         if self._file.error:
@@ -108,11 +109,14 @@ class Recorder:
                 self._add(SAID + topic, fields)
         self._writer.flush()  # type: ignore[no-untyped-call]
 
+    def _channel(self, name: str) -> int:
+        if name not in self._channels:
+            self._channels[name] = self._writer.register_channel(name, "msgpack", 0)
+        return self._channels[name]
+
     def _add(self, channel: str, fields: Fields) -> None:
-        if channel not in self._channels:
-            self._channels[channel] = self._writer.register_channel(channel, "msgpack", 0)
         now = self._epoch_ns + time.perf_counter_ns()
-        self._writer.add_message(self._channels[channel], now, wire.encode(fields), now)
+        self._writer.add_message(self._channel(channel), now, wire.encode(fields), now)
 
     def _sync(self) -> None:
         """On a thread of its own, since a busy disk can take seconds over it."""

@@ -6,7 +6,6 @@ import time
 
 import msgpack
 import numpy as np
-import psutil
 import pytest
 from mcap.reader import make_reader
 from mcap.writer import Writer
@@ -19,7 +18,7 @@ from rtgaze.files import File, mcap
 from rtgaze.live import recorder
 from rtgaze.live.pump import Pump
 from tests.conftest import ROOT
-from tests.helpers import of, running, serving, until
+from tests.helpers import engines, of, running, serving, until
 from tests.live.followers import Counting
 
 COUNTING = {f"{Counting.__module__}:Counting": {}}
@@ -197,7 +196,7 @@ def test_a_bad_path_is_refused_before_anything_starts(tmp_path, name, expected):
     with pytest.raises(rtgaze.Error, match=expected):
         Pump("sim", None, record=tmp_path / name)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
-    assert not psutil.Process().children()
+    assert not engines()
 
 
 class Disk(io.FileIO):

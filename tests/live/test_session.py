@@ -1,7 +1,6 @@
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
@@ -13,7 +12,7 @@ from rtgaze.live.inbox import Inbox
 from rtgaze.live.pump import Pump
 from rtgaze.live.source import Source
 from rtgaze.messages.stream import Marker
-from tests.helpers import free_port, of, serving, topics, until
+from tests.helpers import engines, free_port, of, running, serving, topics, until
 
 
 def test_a_session_gives_the_messages_and_samples_of_replay(arff):
@@ -23,7 +22,7 @@ def test_a_session_gives_the_messages_and_samples_of_replay(arff):
         assert np.array_equal(gaze.samples()["label"], replayed.live_labels)
         assert (gaze.latest().t, gaze.screen.px, gaze.status.state) == (11.996, (1920, 1080), "ended")
         assert not gaze.missed
-    assert not psutil.Process().children()
+    assert not engines()
 
 
 def test_an_experiments_calls():
@@ -77,12 +76,12 @@ def test_no_server_and_a_wrong_source_are_explained():
         rtgaze.connect(str(free_port()), timeout=0.1)
     with pytest.raises(rtgaze.Error, match=r"no source is called 'simm'; use one of .*sim"):
         rtgaze.open("simm")
-    assert not psutil.Process().children()
+    assert not engines()
 
 
 def test_a_dead_engine_is_an_error_not_a_silence():
     with rtgaze.open("sim") as gaze:
-        (child,) = psutil.Process().children()
+        (child,) = engines()
         child.kill()
         with pytest.raises(rtgaze.Error, match="died"):
             gaze.wait("block")
@@ -113,16 +112,10 @@ class Dying(Source):
 
 def test_a_source_that_falls_silent_is_reported_and_its_events_close(monkeypatch):
     monkeypatch.setattr(rtgaze.plugins, "installed", lambda kind: {"dying": f"{__name__}:Dying"})
-    pump = Pump("dying", None)
-    with ThreadPoolExecutor() as threads:
-        threads.submit(pump.run, wait=True)
-        try:
-            with rtgaze.connect(pump.address) as gaze:
-                assert gaze.wait("event.fixation", timeout=30).duration == pytest.approx(0.5)
-                until(lambda: gaze.status.state == "stalled")
-                assert "onset.loss" in topics(gaze.poll())
-        finally:
-            pump.stop()
+    with running(Pump("dying", None)) as gaze:
+        assert gaze.wait("event.fixation", timeout=30).duration == pytest.approx(0.5)
+        until(lambda: gaze.status.state == "stalled")
+        assert "onset.loss" in topics(gaze.poll())
 
 
 def test_an_inbox_counts_gaps_but_not_restarts():
