@@ -14,7 +14,7 @@ from tests.drivers.rig import DEVICES, NEEDS, SCREEN, looking, played, real, ser
 from tests.helpers import free_port, of, topics, until
 
 # What each protocol's numbers can hold: degrees, and seconds.
-PRECISION = {"gazepoint": (5e-4, 1e-5), "neon": (5e-4, 2e-5), "tobii": (1e-9, 2e-6)}
+PRECISION = {"gazepoint": (5e-4, 1e-5), "neon": (1e-5, 2e-5), "tobii": (1e-9, 2e-6)}
 
 
 def test_the_contract_covers_every_simulator():

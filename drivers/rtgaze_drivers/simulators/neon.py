@@ -47,10 +47,7 @@ class NeonCompanion(Simulator):
     }
 
     def place(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-        if "old-app" in self.faults:
-            return through_nominal_camera(x, y)
-        right, up, ahead = degrees_to_ray(x, y)
-        return CENTRE[0] + FOCAL * right / ahead, CENTRE[1] - FOCAL * up / ahead
+        return x, y  # pixels come later, since their mean is not the mean of the eyes
 
     def up(self) -> None:
         self.epoch += time.time() + 3.7 - self.clock()  # a phone keeps Unix time, roughly
@@ -61,7 +58,7 @@ class NeonCompanion(Simulator):
         self._sender.bind((LOOPBACK, 0))
         self._held = b""
         self._zero = math.nan  # the device's time at RTP stamp 0
-        self._last = Eye(*CENTRE, 3.0)
+        self._last = Eye(0.0, 0.0, 3.0)
         self.port = self._web.port
         self.source = f"neon:{LOOPBACK}:{self.port}"
 
@@ -102,7 +99,7 @@ class NeonCompanion(Simulator):
         """Gaze goes on through a blink. Where the lids are not sent, loss is shown as glasses that are not worn."""
         is_open, has_lids = (point := midpoint(left, right)).is_tracked, self.form in ("eyelids", "all")
         self._last = point = point if is_open else self._last
-        left, right = (eye if eye.is_tracked else point for eye in (left, right))
+        left, right, point = (self._in_pixels(eye if eye.is_tracked else point) for eye in (left, right, point))
         state = [left.pupil, *[0.0] * 6, right.pupil, *[0.0] * 6]
         lids, each = [0.0, 0.0, 10.0 if is_open else 0.5] * 2, [*left[:2], *right[:2]]
         rest = {"gaze": [], "dual": right[:2], "both": each, "eye-state": state, "eyelids": state + lids}.get(
@@ -110,6 +107,14 @@ class NeonCompanion(Simulator):
         )
         worn = (is_open or has_lids) and not self.during("not-worn")
         return struct.pack(f"!ffB{len(rest)}f", *(left if self.form == "dual" else point)[:2], 255 * worn, *rest)
+
+    def _in_pixels(self, eye: Eye) -> Eye:
+        if "old-app" in self.faults:
+            x, y = through_nominal_camera(np.array(eye.x), np.array(eye.y))
+        else:
+            right, up, ahead = degrees_to_ray(eye.x, eye.y)
+            x, y = CENTRE[0] + FOCAL * right / ahead, CENTRE[1] - FOCAL * up / ahead
+        return Eye(float(x), float(y), eye.pupil)
 
     def _ticks(self, t: float) -> int:
         return round((t - self._zero) * RTP_RATE)
