@@ -52,7 +52,7 @@ def exam(name: str) -> None:
             break
         entries += [*frame.entries(t), observer.see(t, frame.target)]
     costs = []
-    for followers in ({}, {"exam": {}}):
+    for followers in (None, {"exam": {"norms": None}}):
         engine, cpu = rtgaze.Engine(eyes="separate", followers=followers), time.process_time()
         for entry in entries:
             engine.feed(entry)

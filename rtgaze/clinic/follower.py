@@ -46,7 +46,7 @@ class _Scorer:
         self._blocks = Blocks()
         self._histories = {eye: History(eye, Settings()) for eye in get_args(Eye)}
         self._waiting = bytearray()  # samples that no history has yet
-        self._followed: dict[Eye, None] = {}
+        self._followed: set[Eye] = set()
         self._one_point: bool | None = None  # whether the source gives gaze without naming an eye
         self._accuracy: dict[Eye, float] = {}
         self._open: _Trial | None = None
@@ -70,7 +70,7 @@ class _Scorer:
     def _take(self, message: Message) -> Iterator[Message]:
         self._now = max(self._now, message.t)
         if isinstance(message, Metrics):
-            self._followed[message.eye] = None
+            self._followed.add(message.eye)
             if message.eye == max(self._followed):  # the last of those with this time
                 yield from self._score_until(message.t - SETTLED)
         elif isinstance(message, Marker) and (cue := read_cue(message.text)):
@@ -123,7 +123,8 @@ class _Scorer:
 
     def _spans(self, start: float, stop: float) -> list[tuple[Eye, Span]]:
         """Of each eye that the tracker speaks of. One gaze point is scored once, whatever the engine calls it."""
-        spans = [(eye, self._histories[eye].span(start, stop)) for eye in sorted(self._followed or ["combined"])]
+        eyes: list[Eye] = sorted(self._followed) or ["combined"]
+        spans = [(eye, self._histories[eye].span(start, stop)) for eye in eyes]
         if self._one_point:
             return [("combined", spans[0][1])]
         return [(eye, span) for eye, span in spans if len(span.t)] or spans

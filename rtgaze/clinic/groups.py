@@ -31,13 +31,13 @@ def compare_scores(controls: ArrayLike, others: ArrayLike) -> OutlierTests:
     outliers = [int((each > THRESHOLD).sum()) for each in (a, b)]
     rate = outliers[0] / len(a)
     limit = min(rate + stats.norm.ppf(0.975) * math.sqrt(rate * (1 - rate) / len(a)), 1) if rate else math.nan
-    moments = [value for each in (a, b) for value in (each.mean(), each.std(ddof=1), len(each))]
+    moments = a.mean(), a.std(ddof=1), len(a), b.mean(), b.std(ddof=1), len(b)
     return OutlierTests(
         float(stats.ttest_ind_from_stats(*moments).pvalue),
         float(stats.ttest_ind_from_stats(*moments, equal_var=False).pvalue),
         float(limit),
         float(stats.binom.sf(outliers[1] - 1, len(b), limit)),
-        float(stats.fisher_exact([outliers, [len(a) - outliers[0], len(b) - outliers[1]]]).pvalue),
+        float(stats.fisher_exact(np.array([outliers, [len(a) - outliers[0], len(b) - outliers[1]]])).pvalue),
     )
 
 
@@ -64,5 +64,5 @@ def correlate(a: ArrayLike, b: ArrayLike) -> Correlation:
 
 
 def _known(values: ArrayLike) -> Floats:
-    values = np.asarray(values, float)
-    return values[np.isfinite(values)]
+    numbers = np.asarray(values, float)
+    return numbers[np.isfinite(numbers)]

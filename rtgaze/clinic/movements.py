@@ -89,7 +89,7 @@ def _trend(t: Floats, velocity: Points, interval: float, seconds: float, at: Flo
     stride = max(int(TREND_STEP / interval), 1)
     thinned, size = velocity[::stride], round(seconds / stride / interval) | 1
     medians = ndimage.median_filter(thinned.real, size) + 1j * ndimage.median_filter(thinned.imag, size)
-    return np.interp(at, t[::stride], medians)
+    return np.asarray(np.interp(at, t[::stride], medians), complex)
 
 
 def _bursts(speed: Floats, interval: float) -> list[tuple[int, int]]:
@@ -127,7 +127,8 @@ def _event(kind: type[EventT], onset: float, offset: float, **known: float) -> E
     fields: dict[str, Any] = dict.fromkeys(kind.__struct_fields__, math.nan)
     times = {"t": offset, "onset": onset, "offset": offset, "duration": offset - onset}
     fields |= {name: float(value) for name, value in (times | known).items()}
-    return kind(**fields | {"eye": "combined", "truncated": False, "sample": 0})
+    fields.update(eye="combined", truncated=False, sample=0)
+    return kind(**fields)
 
 
 def profile(signal: Signal, saccade: Saccade) -> tuple[float, float]:

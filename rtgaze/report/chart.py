@@ -23,6 +23,7 @@ BLUE, ORANGE, GREEN, PURPLE, RED, GREY, INK = (
 PALETTE = BLUE, ORANGE, GREEN, PURPLE, RED, GREY
 HEAT = "#ffffff", "#fde9b5", "#f7a845", "#d8452b", "#6d0f2a"
 DIVERGING = "#2166ac", "#92c5de", "#f7f7f7", "#f4a582", "#b2182b"
+PRIORITY = "#3d0f5e", "#39568c", "#22868d", "#4fbf6b", "#f8e83a"
 LEVELS = 16  # of a map's colours
 
 Limits = tuple[float, float]

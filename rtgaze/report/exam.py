@@ -158,7 +158,8 @@ def _overlaid(trials: list[TrialScores], replayed: Replayed) -> Figure:
             own = slice(*np.searchsorted(replayed.t, (onset - 0.2, min(trial.offset, onset + 1.2))))
             t, turn = replayed.t[own][:: (own.stop - own.start) // 250 + 1], np.exp(-1j * np.angle(way))
             paths = gaze[own][:: (own.stop - own.start) // 250 + 1], replayed.target(t)
-            lines.append((trial.outcome, t - onset, *(((z - start) * turn).real for z in paths)))
+            along, target = (((z - start) * turn).real for z in paths)
+            lines.append((trial.outcome, t - onset, along, target))
     shown = limits([0], *(values for line in lines for values in line[2:]), trim=0.001)
     chart = Chart((-0.2, 1.2), shown, ("Time from the target's start (s)", "Along the target's way (°)"), 2, 220)
     for _, t, _, target in lines:
@@ -191,7 +192,8 @@ def _outlier_section(sitting: Sitting) -> Section:
     top = limits([m.score for m in running], [0, THRESHOLD])[1]
     chart = Chart((0, running[-1].seconds), (0, top), ("Time into the figure (s)", "Score"), 2, 190)
     for eye in (eyes := dict.fromkeys(m.eye for m in running)):
-        chart.line(*np.array([(m.seconds, m.score) for m in running if m.eye == eye]).T, EYE_COLOURS[eye], 1.6)
+        seconds, scores = np.array([(m.seconds, m.score) for m in running if m.eye == eye]).T
+        chart.line(seconds, scores, EYE_COLOURS[eye], 1.6)
     chart.rule(RED, y=THRESHOLD)
     keys = {eye_name(eye): EYE_COLOURS[eye] for eye in eyes}
     groups = {"controls": np.array(norms.scores), "this exam": np.array([score])}

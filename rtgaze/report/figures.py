@@ -57,7 +57,8 @@ def main_sequence(
     chart = Chart((0, ends[0]), (0, ends[1]), ("Amplitude (°)", f"{speed} velocity (°/s)"), columns, height)
     colours, many = dict(zip(usable, itertools.cycle(PALETTE))), len(amplitudes) > 100
     for name, pairs in usable.items():
-        chart.dots(*pairs[:, :: len(amplitudes) // MOST_DOTS + 1], colours[name], 3 - 1.3 * many, 0.7 - 0.25 * many)
+        x, y = pairs[:, :: len(amplitudes) // MOST_DOTS + 1]
+        chart.dots(x, y, colours[name], 3 - 1.3 * many, 0.7 - 0.25 * many)
     note = "" if len(amplitudes) else "No saccade has a velocity, which needs 180 Hz or more."
     return Figure(chart.svg(), "Main sequence", colours if len(colours) > 1 else {}, note)
 
@@ -66,9 +67,16 @@ def by_group(
     groups: Mapping[str, Floats], title: str, unit: str, columns: int = 3, rule: float | None = None, note: str = ""
 ) -> Figure:
     """A dot for each person, over the median and the quartiles."""
-    values = [*groups.values(), [] if rule is None else [0, rule]]
+    values = [*groups.values(), np.array([] if rule is None else [0, rule])]
     least = 0.05 * max(abs(end) for end in limits(*values, least=0.02))
-    chart = Chart((-0.5, len(groups) - 0.5), limits(*values, least=least), ("", unit), columns, 190, names=list(groups))
+    chart = Chart(
+        (-0.5, len(groups) - 0.5),
+        limits(*values, least=least),
+        ("", "degrees" if unit == "°" else unit),
+        columns,
+        190,
+        names=list(groups),
+    )
     for (place, own), colour in zip(enumerate(groups.values()), itertools.cycle(PALETTE)):
         if len(own := own[np.isfinite(own)]):
             low, middle, high = np.quantile(own, [0.25, 0.5, 0.75])

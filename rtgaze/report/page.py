@@ -31,6 +31,7 @@ class Figures(NamedTuple):
     figures: Sequence[Figure]
     columns: int = 1
     title: str = ""
+    joined: bool = False  # whether what follows must be printed on the same page
 
 
 class Section(NamedTuple):

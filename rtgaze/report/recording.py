@@ -58,7 +58,7 @@ class Replayed:
         self.markers = [message for message in result.messages if isinstance(message, Marker)]
         arrays = [entry for entry in fed if isinstance(entry, np.ndarray)]
 
-        def column(name: str) -> Floats:
+        def column(name: str) -> Any:
             return np.concatenate([rows[name] for rows in arrays])
 
         timed = np.abs(column("t")) <= LATEST_TIME
@@ -110,7 +110,8 @@ class Replayed:
                     chart.trace(t, values, EYE_COLOURS[eye])
                 for name, (label, colour) in STRIP.items() if strip else ():
                     edges = np.flatnonzero(np.diff(self.labels[own] == label, prepend=False, append=False))
-                    chart.strip(*np.append(t, t[-1:])[edges].reshape(-1, 2).T, colour)
+                    times = np.append(t, t[-1:])[edges]
+                    chart.strip(times[::2], times[1::2], colour)
                     keys[name] = colour
                 found.append(
                     Figure(
@@ -130,7 +131,7 @@ class Replayed:
         return amplitudes, velocities
 
     def points(self) -> Points:
-        return next(iter(self.gaze.values()))[self.labels != labels.LOST]
+        return np.asarray(next(iter(self.gaze.values()))[self.labels != labels.LOST])
 
     def overview(self) -> Figures:
         sequence = figures.main_sequence({"": self.saccades()})

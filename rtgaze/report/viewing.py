@@ -16,7 +16,7 @@ from rtgaze.errors import Error
 from rtgaze.geometry import Floats
 from rtgaze.measures.gaze import mean
 from rtgaze.report import figures
-from rtgaze.report.chart import BLUE, DIVERGING, GREY, HEAT, ORANGE, RED, Chart, limits
+from rtgaze.report.chart import BLUE, DIVERGING, GREY, HEAT, ORANGE, PRIORITY, RED, Chart, limits
 from rtgaze.report.group import People, unmatched
 from rtgaze.report.page import Figure, Figures, Page, Section, Table, exclusions, number, p_value, settings_section
 
@@ -37,8 +37,8 @@ NO_LOCATING = (
     "behaviour, not sensitivity. Gestefeld et al. could not locate field defects from such maps."
 )
 KEY = (
-    "Fixations and saccades: darker is more. Priority: blue is 0, white 0.5 and red 1. Rank: blue is fewer fixations "
-    "than the controls, and red more. Grey is no data."
+    "Fixations and saccades: darker is more. Priority: purple is 0, blue-green 0.5 and yellow 1. Rank: blue is fewer "
+    "fixations than the controls, and red more. Grey is where nobody looked."
 )
 
 Fields = Mapping[str, Mapping[str, perimetry.Field]]
@@ -52,7 +52,7 @@ def viewing_page(
         **unmatched(people, cohort.people, "--people"),
         **unmatched(fields, cohort.people, "--fields"),
     }
-    patients, priority = np.flatnonzero(cohort.is_patient), cohort.features["priority"]
+    patients, priority = np.flatnonzero(cohort.is_patient).tolist(), cohort.features["priority"]
     headlines = {"Controls": str((~cohort.is_patient).sum()), "Patients": str(len(patients))}
     headlines["Clips"] = str(len(cohort.clips))
     headlines |= {f"Mean priority, {name}": number(mean(own)) for name, own in _split(cohort, priority).items()}
@@ -192,7 +192,7 @@ def _maps(cohort: Cohort, who: Sequence[int], title: str) -> Figures:
     pictures = [
         _map("Fixations", np.sqrt(heat / (heat.max() or 1)), HEAT),
         _map("Saccades", ends / (ends.max() or 1), HEAT, maps.CRABB_FIELD),
-        _map("Priority", average(cohort.priority_maps), DIVERGING),
+        _map("Priority", average(cohort.priority_maps), PRIORITY),
         _map("Rank", average(cohort.rank_maps), DIVERGING),
     ]
     return Figures(pictures, 4, title)
@@ -217,7 +217,7 @@ def _patient(cohort: Cohort, index: int) -> list[Figures]:
         Figure(amplitudes.svg(), "Saccades (dashed: controls)", keys),
         Figure(ranks.svg(), "Their rank among the controls", keys | {"outer 2.5%": RED}),
     ]
-    return [_maps(cohort, [index], title), Figures(pictures, 2)]
+    return [_maps(cohort, [index], title)._replace(joined=True), Figures(pictures, 2)]
 
 
 def _people(cohort: Cohort) -> Table:

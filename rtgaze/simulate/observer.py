@@ -14,7 +14,7 @@ from rtgaze.simulate.movements import Movement, Points, blink, saccade
 from rtgaze.simulate.tracker import Tracker, observe
 
 SMALLEST_JUMP = 0.8  # degrees by which a target at rest must move for that to be a step
-MISS, TRAIL, REFRACTORY = 0.5, 1.0, 0.15  # degrees off a still and a moving target that call for a saccade; seconds
+MISS, TRAIL, REFRACTORY = 0.4, 0.7, 0.15  # degrees off a still and a moving target that call for a saccade; seconds
 GUESS = 0.02  # the latency of an anticipation
 SPEEDING_UP, WOBBLE_TIME = 0.1, 0.2  # seconds
 JERK, JERK_PAUSE = 1.0, 0.2  # degrees and seconds
@@ -79,14 +79,14 @@ class Observer:
         self._busy = self._next_beat = self._next_jerk = self._blinked = -math.inf
 
     def see(self, t: float, target: complex) -> log.Samples:
-        """The target is here from `t` on; NaN if there is none."""
+        """The target is here from `t` on; NaN if there is none. Once it moves, it is pursued until it vanishes."""
         if math.isnan(self._origin):
             self._origin = self._t = t
             self._way.append((t, 0j))
         if t <= self._t:
             return log.samples(0)
         change = target - self._target
-        moves = abs(change) > 0 and (self._set_out <= t or abs(change) < SMALLEST_JUMP)
+        moves = not math.isnan(change.real) if self._set_out <= t else 0 < abs(change) < SMALLEST_JUMP
         if moves and math.isnan(self._set_out):  # a step that turns into a ramp calls for pursuit, not a saccade
             self._saccades = [each for each in self._saccades if each[0] <= self._t]
         self._set_out = np.fmin(self._set_out, self._t) if moves else math.nan
@@ -111,7 +111,7 @@ class Observer:
         engaged = np.nan_to_num(np.clip(since_onset / SPEEDING_UP, 0, 1))
         gain = engaged * (traits.pursuit_gain or 0) * (1 + (traits.wobble or 0) * self._noise)
         drift, saccades = traits.nystagmus + (1 - engaged) * DRIFT * self._noise, self._saccades
-        times, way = np.array([each[0] for each in self._way]), np.array([each[1] for each in self._way])
+        times, way = self._path_so_far()
 
         def path(since: Floats) -> Points:
             at = start + np.append(0, since)
@@ -125,6 +125,9 @@ class Observer:
         self._eye = piece.events[0].end
         self._saccades = [(onset, movement) for onset, movement in saccades if onset + movement.duration > t]
         return self._as_tracked(piece.samples, t)
+
+    def _path_so_far(self) -> tuple[Floats, Points]:
+        return np.array([each[0] for each in self._way]), np.array([each[1] for each in self._way])
 
     def _as_tracked(self, samples: log.Samples, t: float) -> log.Samples:
         samples["t"] += self._origin
@@ -148,7 +151,9 @@ class Observer:
     def _look(self, t: float) -> None:
         """The saccades that no step calls for."""
         traits, moving = self.traits, self._set_out <= t
-        error = (-self._target if self.anti else self._target) - self._eye
+        times, way = self._path_so_far()
+        behind = way[-1] - complex(np.interp(t - (traits.lag or 0), times, way)) if moving else 0
+        error = (-self._target if self.anti else self._target) - behind - self._eye
         if traits.nystagmus and not moving and t >= self._next_beat:
             onset = t if t - self._next_beat > REFRACTORY else self._next_beat + REFRACTORY
             self._next_beat = onset + 1 / traits.beats - REFRACTORY

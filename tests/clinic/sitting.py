@@ -8,10 +8,13 @@ import numpy as np
 import rtgaze
 from rtgaze import log, plugins
 from rtgaze.clinic.cues import Open
-from rtgaze.clinic.plan import Plan
+from rtgaze.clinic.norms import fit_norms
+from rtgaze.clinic.plan import Plan, Stimulus
+from rtgaze.messages.stream import Target
 from rtgaze.simulate.observer import Observer, Traits
 
 EXACT = {"blinks": 0, "latency_sd": 0}
+FIGURE = Stimulus(seconds=8).figure
 
 
 def sit(name, stimulus=None, **traits):
@@ -43,4 +46,27 @@ def column(found, name):
 
 @cache
 def lissajous(**traits):
-    return sit("lissajous", **traits)[0]
+    return sit("lissajous", {"seconds": 8}, rate=250, **traits)[0]
+
+
+def controls(count, seed=0):
+    """Made-up features that are correlated, as real ones are."""
+    mixing = np.array([[0.02, 0.01, 0.01], [0, 0.02, 0.01], [0, 0, 0.02]])
+    return np.random.default_rng(seed).normal(size=(count, 3)) @ mixing + [0.02, 0.07, 0.1]
+
+
+@cache
+def some_norms():
+    return fit_norms(controls(20), FIGURE, simulated=True)
+
+
+def write_table(path, entries, restart=None):
+    """As another program would save the exam: one gaze point and the target, and no cues."""
+    rows = np.concatenate([entry for entry in entries if isinstance(entry, np.ndarray)])
+    shown = np.array([(entry.t, entry.x, entry.y) for entry in entries if isinstance(entry, Target)])
+    target = shown[np.searchsorted(shown[:, 0], rows["t"] + 1e-9) - 1, 1:]
+    t = rows["t"] - (restart - 100) * (rows["t"] >= restart) if restart else rows["t"]
+    table = np.column_stack([t, rows["x"], rows["y"], target])
+    path.parent.mkdir(parents=True, exist_ok=True)
+    np.savetxt(path, table, "%.5f", ",", header="time_s,x_deg,y_deg,target_x,target_y", comments="")
+    return path

@@ -67,7 +67,7 @@ def test_pursuit_gain_and_lag(gain, lag):
     for (trial,) in (trials(said, "sinusoid"), trials(said, "lissajous")):
         assert trial.values["gain"] == pytest.approx(gain, abs=0.02)
         assert trial.values["lag"] == pytest.approx(lag, abs=0.005)
-        assert (trial.values["catch_up_rate"] > 1) == (gain < 0.9)
+        assert (trial.values["catch_up_rate"] > 1.5) == (gain < 0.9)
 
 
 @pytest.mark.parametrize(("slow", "beats"), [(2, 1.5), (-12, 3)])

@@ -20,6 +20,6 @@ def command(
     from rtgaze.cli.scoring import print_exclusions
     from rtgaze.report import write_report
 
-    given = {"exam": exam, "norms": norms, "people": people, "fields": fields, "screen": setup.screen}
-    print_exclusions(write_report(path, out, **given | setup.options | reading))
+    options = setup.options | reading | {"people": people, "fields": fields}
+    print_exclusions(write_report(path, out, exam=exam, norms=norms, screen=setup.screen, **options))
     print(f"Wrote {out}.")

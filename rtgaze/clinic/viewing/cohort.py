@@ -90,7 +90,10 @@ class Cohort:
 
     @cached_property
     def rank_maps(self) -> Floats:
-        return self._ranks(np.array([maps.standardised(heat) for heat in self.heat_maps]))
+        ranks = self._ranks(np.array([maps.standardised(heat) for heat in self.heat_maps]))
+        # Where nobody looked, a standardised map differs from the others only by how peaked it is elsewhere.
+        looked = np.maximum(self.heat_maps, self.heat_maps[~self.is_patient].mean(axis=0)) >= maps.THINNEST
+        return np.where(looked, ranks, math.nan)
 
     @cached_property
     def priority_maps(self) -> Floats:

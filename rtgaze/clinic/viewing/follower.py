@@ -55,7 +55,7 @@ class _Judge:
                 for onset, offset, z, priority in zip(viewing.onset, viewing.offset, viewing.z, found, strict=True):
                     if not math.isnan(priority):
                         sums[:] = sums[0] + priority, sums[1] + 1
-                    place = map(float, (onset + start, offset + start, z.real, z.imag))
+                    place = float(onset + start), float(offset + start), float(z.real), float(z.imag)
                     mean = sums[0] / sums[1] if sums[1] else math.nan
                     yield ViewingPriority(cause.t, cause.eye, clip, *place, priority, mean)
 

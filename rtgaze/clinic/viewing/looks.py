@@ -60,7 +60,7 @@ class Viewing(NamedTuple):
         onset, offset = np.maximum(onset[slow], start) - start, np.minimum(offset[slow], stop) - start
         first = np.flatnonzero(onset > np.append(-math.inf, offset[:-1]) + 1e-6)
         weights = np.maximum(offset - onset, 1e-9)
-        centre = np.add.reduceat(z * weights, first) / np.add.reduceat(weights, first)
+        centre = np.asarray(np.add.reduceat(z * weights, first) / np.add.reduceat(weights, first), complex)
         ends = np.maximum.reduceat(offset, first)
         return Viewing(person, group, clip, onset[first], ends, centre, (end - origin)[fast], velocity[fast])
 
