@@ -34,13 +34,14 @@ class Score(NamedTuple):
         """Times are kept in seconds and shares from 0 to 1, but people read milliseconds and percentages."""
         return {"ms": 1000, "%": 100}.get(self.unit, 1)
 
-    def show(self, value: float, unit: bool = True) -> str:
+    def show(self, value: float, sd: float = math.nan) -> str:
         if math.isnan(value):
             return "–"
         value *= self.scale
         digits = 0 if self.unit in ("ms", "%", "Hz") or abs(value) >= 100 else 1 if abs(value) >= 10 else 2
-        ending = "" if not unit else self.unit if self.unit in ("", "%", "°") else f" {self.unit}"
-        return f"{round(value, digits) + 0.0:.{digits}f}{ending}"
+        spread = "" if math.isnan(sd) else f" ± {sd * self.scale:.{digits}f}"
+        unit = self.unit if self.unit in ("", "%", "°", "°²", "°/s") else f" {self.unit}"
+        return f"{round(value, digits) + 0.0:.{digits}f}{spread}{unit}"
 
 
 def _small(label: str, unit: str) -> Score:

@@ -97,8 +97,7 @@ def _scores(kind: Kind, eyes: Mapping[Any, Mapping[str, Summary]]) -> Table:
         if is_shown and any(each.trials or each.withheld for each in row):
             cells = []
             for each in row:
-                spread = f" ± {score.show(each.sd)}" if each.trials > 1 and score.unit != "%" else ""
-                mean = score.show(each.mean, unit=not spread) + spread
+                mean = score.show(each.mean, math.nan if score.unit == "%" else each.sd)
                 cells += ["withheld" if each.withheld else mean, *[str(each.trials)] * several]
             rows.append([score.label, *cells])
     heads = ((f"{eye_name(eye).capitalize()}{', mean ± SD' * several}", *["Trials"] * several) for eye in eyes)
@@ -132,7 +131,7 @@ def _path(eye: str, span: tuple[float, float], replayed: Replayed, still: bool) 
     own = slice(*np.searchsorted(replayed.t, span))
     thin = (own.stop - own.start) // 3000 + 1
     gaze, target = replayed.gaze[eye][own][::thin], replayed.target(replayed.t[own][::thin])
-    chart = figures.plane(np.append(target, gaze[np.abs(gaze - target) < 4] if still else gaze), 2, 230, least=4.4)
+    chart = figures.plane(np.append(target, gaze[np.abs(gaze - target) < 4] if still else gaze), 2, 230, least=2)
     if still:
         for point in np.unique(target[np.isfinite(target)])[:20]:
             ring = point + np.exp(1j * np.linspace(0, math.tau, 40))
@@ -214,10 +213,13 @@ def _trial_tables(trials: list[TrialScores]) -> list[Table]:
     own = [trial for trial in trials if trial.kind in ("saccade", "antisaccade", "step-ramp")][:MOST_ROWS]
     names = [name for name in BY_TRIAL if any(not math.isnan(trial.values.get(name, math.nan)) for trial in own)]
     rows = [
-        [f"{t.number}, {eye_name(t.eye)}", t.outcome, *(SCORES[name].show(t.values[name]) for name in names)]
-        for t in own
+        [f"{t.number}, {eye_name(t.eye)}", t.outcome, *(_cell(name, t.values[name]) for name in names)] for t in own
     ]
     return [Table(["Trial", "Outcome", *(SCORES[name].label for name in names)], rows, 2)] if own else []
+
+
+def _cell(name: str, value: float) -> str:
+    return number(value, 0) if name == "corrections" else SCORES[name].show(value)
 
 
 def _withheld(trials: list[TrialScores]) -> dict[str, str]:

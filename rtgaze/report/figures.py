@@ -14,6 +14,7 @@ from rtgaze.report.page import Figure
 
 POSITION = "x (°)", "y (°)"
 EYE_COLOURS = {"combined": BLUE, "left": BLUE, "right": ORANGE}
+SPELT = {"°": "degrees", "°²": "square degrees", "/s": "a second", "/min": "a minute"}
 MOST_FIXATIONS, MOST_DOTS = 150, 1500
 HEAT_COLUMNS, HEAT_SIGMA = 80, 1.0
 
@@ -23,8 +24,8 @@ def eye_name(eye: str) -> str:
 
 
 def plane(z: Points, columns: int, height: int, least: float = 4.0) -> Chart:
-    x, y = (limits(part, least=least, trim=0.003) for part in (z.real, z.imag))
-    return Chart(x, y, POSITION, columns, height, square=True)
+    (left, right), (low, high) = (limits(part, least=least, trim=0.003) for part in (z.real, z.imag))
+    return Chart((left - 1, right + 1), (low - 1, high + 1), POSITION, columns, height, square=True)
 
 
 def scanpath(z: Points, durations: Floats, columns: int = 3, height: int = 240, title: str = "Scanpath") -> Figure:
@@ -44,7 +45,7 @@ def heat_map(z: Points, weights: Floats | None = None, columns: int = 3, height:
     counts = np.histogram2d(z[known].imag, z[known].real, bins, (chart.y, chart.x), weights=weights)[0]
     heat = np.sqrt(ndimage.gaussian_filter(counts, HEAT_SIGMA / step, mode="constant"))
     chart.cells(np.where(heat > heat.max() / 32, heat / (heat.max() or 1), np.nan), chart.x, chart.y, HEAT)
-    return Figure(chart.svg(), "Heat map", note="Time at each place, smoothed by 1°: darker is longer.")
+    return Figure(chart.svg(), "Heat map", note="Time at each place: darker is longer.")
 
 
 def main_sequence(
@@ -72,7 +73,7 @@ def by_group(
     chart = Chart(
         (-0.5, len(groups) - 0.5),
         limits(*values, least=least),
-        ("", "degrees" if unit == "°" else unit),
+        ("", SPELT.get(unit, unit)),
         columns,
         190,
         names=list(groups),

@@ -9,6 +9,7 @@ import numpy as np
 
 from rtgaze import examining, files
 from rtgaze.clinic import groups, stored
+from rtgaze.clinic.deviations import FEATURES
 from rtgaze.clinic.norms import THRESHOLD, Norms
 from rtgaze.clinic.scores import SCORES, Score, summarise
 from rtgaze.errors import Error, UsageError
@@ -197,9 +198,10 @@ def _outliers(
             raise Error(f"{name}: {error}") from None
         if sitting.why_no_features:
             excluded[f"The outlier score of {name}"] = sitting.why_no_features
+    features = {name: np.array([sittings[p.member.name].features for p in own]) for name, own in grouped.items()}
     scores, rows, tests = {}, [], []
     for name, members in grouped.items():
-        scores[name] = values = norms.score([sittings[person.member.name].features for person in members])
+        scores[name] = values = norms.score(features[name])
         for person, value in zip(members, values, strict=True):
             person.scores[SCORES["outlier_score"]] = value
         age = groups.correlate(values, [people.get(p.member.parts[-1], {}).get("age", math.nan) for p in members])
@@ -213,10 +215,14 @@ def _outliers(
         f"The Mahalanobis distance from {origin}: {norms.controls} {'simulated ' * norms.simulated}controls on the "
         f"figure {norms.figure}. By chance alone, {norms.expected_outliers():.0%} of new controls would pass √10."
     )
+    pictures = [figures.by_group(scores, "Each person's score (dashed: √10)", "Score", 2, THRESHOLD)]
+    for index, feature in enumerate(SCORES[name] for name in FEATURES):
+        shown = {name: each[:, index] * feature.scale for name, each in features.items()}
+        pictures.append(figures.by_group(shown, feature.label, feature.unit, 2))
     head = ["Group", "Mean ± SD", "Outliers", "r with age", "its p"][: 5 if people else 3]
     blocks: list[Table | Figures | str] = [
         text,
-        Figures([figures.by_group(scores, "Each person's score", "Score", 2, THRESHOLD, "The dashed line is √10.")], 2),
+        Figures(pictures, 2),
         Table(head, [row[: len(head)] for row in rows]),
     ]
     if tests:

@@ -32,10 +32,10 @@ EVENT_SCORES = {
 }
 QUALITY_SCORES = {name: SCORES[name] for name in ("rate_hz", "loss", "precision")}
 STRIP = {
-    "fixation": (labels.FIXATION, GREEN),
-    "saccade": (labels.SACCADE, RED),
-    "pursuit": (labels.PURSUIT, PURPLE),
-    "lost": (labels.LOST, GREY),
+    "fixation": ([labels.FIXATION], GREEN),
+    "saccade": ([labels.SACCADE, labels.PSO], RED),
+    "pursuit": ([labels.PURSUIT], PURPLE),
+    "lost": ([labels.LOST], GREY),
 }
 DROPPED = {
     "late": "they came after later ones",
@@ -100,7 +100,8 @@ class Replayed:
         for axis, part in (("x", np.real), ("y", np.imag)):
             if axis in axes:
                 lines = {eye: part(z[own]) for eye, z in self.gaze.items()}
-                shown = limits(*lines.values(), part(target), least=3, trim=0.003)
+                low, high = limits(*lines.values(), part(target), least=3, trim=0.001)
+                shown = low - 0.08 * (high - low) * strip, high
                 chart = Chart((0, span[1] - span[0]), shown, ("Time (s)", f"{axis} (°)"), columns, 150)
                 keys = {eye_name(eye): EYE_COLOURS[eye] for eye in lines}
                 if np.isfinite(target).any():
@@ -109,7 +110,7 @@ class Replayed:
                 for eye, values in lines.items():
                     chart.trace(t, values, EYE_COLOURS[eye])
                 for name, (label, colour) in STRIP.items() if strip else ():
-                    edges = np.flatnonzero(np.diff(self.labels[own] == label, prepend=False, append=False))
+                    edges = np.flatnonzero(np.diff(np.isin(self.labels[own], label), prepend=False, append=False))
                     times = np.append(t, t[-1:])[edges]
                     chart.strip(times[::2], times[1::2], colour)
                     keys[name] = colour
