@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rtgaze.geometry import Screen
     from rtgaze.live.launch import open
     from rtgaze.live.session import Session, connect
+    from rtgaze.measuring import measure
     from rtgaze.offline import detect, replay
     from rtgaze.regions import Circle, Polygon, Rectangle
     from rtgaze.triggers.summary import summarise_regions
@@ -28,6 +29,7 @@ __all__ = [
     "connect",
     "detect",
     "detectors",
+    "measure",
     "open",
     "read",
     "replay",
@@ -44,6 +46,7 @@ _HOMES = {
     "Session": "live.session",
     "connect": "live.session",
     "detect": "offline",
+    "measure": "measuring",
     "open": "live.launch",
     "read": "files",
     "replay": "offline",
