@@ -186,8 +186,7 @@ class Engine(Verbs[list[Message]]):
             said += self._triggers.named(self._machine.packed(used))
             if stop == start:  # the pipeline will not take this sample until something is done
                 t = float(samples["t"][start])
-                is_due = t >= self._machine.pipeline.due
-                said += self._release(t) if is_due else [*self._end_block(t), BlockEnd(t, "clock reset")]
+                said += self._release(t) if t >= self._machine.due[0] else self._reset_clock(t)
             start = stop
         return said
 
@@ -215,12 +214,17 @@ class Engine(Verbs[list[Message]]):
         raise UsageError(f"the engine cannot take {entry!r}; feed it samples, markers, targets or commands")
 
     def _now(self) -> float:
-        block = self._machine.pipeline.block
-        return max(float(block.latest), self._ticked) if block.started else self._ticked
+        return max(self._machine.latest(), self._ticked)
 
     def _interrupt(self, reason: Literal["pause", "drift"]) -> Said:
         now = self._now()
         return [*self._end_block(now), BlockEnd(now, reason)] if self._machine.pipeline.block.started else []
+
+    def _reset_clock(self, t: float) -> Said:
+        """What still waits was stamped on the old clock, which gaze will never reach."""
+        stranded = [message for _, _, message in sorted(self._waiting)]
+        self._waiting.clear()
+        return [*stranded, *self._end_block(t), BlockEnd(t, "clock reset")]
 
     def _end_block(self, t: float) -> Said:
         self._ticked = -math.inf
@@ -239,7 +243,7 @@ class Engine(Verbs[list[Message]]):
         return said
 
     def _set_due(self) -> None:
-        self._machine.pipeline.due = min(self._waiting[0][0] if self._waiting else math.inf, self._triggers.due())
+        self._machine.due[0] = min(self._waiting[0][0] if self._waiting else math.inf, self._triggers.due())
 
 
 def as_messages(said: Iterable[Packed | Message]) -> list[Message]:

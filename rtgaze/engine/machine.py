@@ -39,6 +39,9 @@ class Machine:
         self.pipeline.due = math.inf
         self.words = self.pipeline.outbox.words
         self._starts, self._count = self.pipeline.outbox.starts, self.memory["outbox"]["count"]
+        # A record's attributes cost microseconds from Python, and these are used for every marker and target.
+        self.due = self.memory["due"]
+        self._started, self._latest = self.memory["block"]["started"], self.memory["block"]["latest"]
         self._clock = log.samples(1)
         self._detector, self._bins = detector, round(window / PERIOD)
         self._fresh_state = kind.State.allocate()
@@ -50,6 +53,10 @@ class Machine:
         stage = self.pipeline.stages[self.pipeline.stage_count]
         stage.step, stage.state = compile_stage(step, state.dtype).address, state.ctypes.data
         self.pipeline.stage_count += 1
+
+    def latest(self) -> float:
+        """The time of the block's newest sample; minus infinity before its first."""
+        return self._latest.item() if self._started.item() else -math.inf
 
     def packed(self, used: int) -> list[Packed]:
         """A copy of what the last run left in the outbox."""

@@ -49,6 +49,14 @@ def test_markers_and_targets_given_ahead_come_out_in_order():
     assert [m.t for m in messages if m.topic in ("marker", "target")] == [0.3, 0.6, 0.7, 5]
 
 
+def test_a_marker_after_the_last_sample_of_a_clock_does_not_stray_into_the_next():
+    engine, (t, x, y) = rtgaze.Engine(), still(1, 100)
+    engine.push(t, x, y)
+    engine.mark("end of the first run", 1.2)
+    messages = engine.push(*still(2, 100))
+    assert [m.topic for m in messages if m.topic in ("marker", "block")] == ["marker", "block"]
+
+
 def test_a_pause_is_no_event():
     engine, (t, x, y) = rtgaze.Engine(), still(1, 100)
     messages = engine.push(t, x, y) + engine.pause() + engine.pause() + engine.push(t + 9, x + 9, y) + engine.flush()
