@@ -157,9 +157,12 @@ class Pump:
             raise UsageError(f"only a source can give {command}")
         if command in ("marker", "target") and fields.get("t") is None:
             fields["t"] = self._source.clock.at(host)
-        if command != "time":
+        reply: dict[str, Any] = {"t": self._source.clock.at(host), "host": host}
+        if command == "standing":
+            reply["commands"] = [entries.to_fields(entry) for entry in self._dispatcher.engine.standing()]
+        elif command != "time":
             self._dispatcher.feed(entries.from_fields(fields))
-        return {"t": self._source.clock.at(host), "host": host}
+        return reply
 
     def _await_subscriber(self) -> None:
         while not self._stopping:

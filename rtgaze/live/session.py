@@ -121,6 +121,10 @@ class Session(Controls):
         """Send a command of the control protocol, and wait for the reply."""
         return self._open().request({"command": command, **fields})
 
+    def standing(self) -> list[log.Entry]:
+        """The commands behind the regions, triggers and corrections in force, for a client that joins late."""
+        return [entries.from_fields(fields) for fields in self.request("standing")["commands"]]
+
     def start_recording(self, path: str | PathLike[str]) -> None:
         """Record to a new `.mcap` file from now on. A new block begins, so that the file replays by itself."""
         self._open().record(path)

@@ -71,6 +71,14 @@ def test_a_client_survives_a_restart():
         assert gaze.now() == pytest.approx(time.perf_counter(), abs=1)
 
 
+def test_a_client_that_joins_late_can_ask_for_the_regions():
+    with rtgaze.open("sim") as owner:
+        owner.set_regions([rtgaze.Circle("face", 1, 2, 3)])
+        assert owner.wait("regions", timeout=30)
+        with rtgaze.connect(owner.address) as guest:
+            assert [command.regions for command in guest.standing()] == [(rtgaze.Circle("face", 1, 2, 3),)]
+
+
 def test_no_server_and_a_wrong_source_are_explained():
     with pytest.raises(rtgaze.Error, match="rtgaze serve"):
         rtgaze.connect(str(free_port()), timeout=0.1)
