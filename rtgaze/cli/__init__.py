@@ -1,5 +1,6 @@
 """The `rtgaze` command. Each module in `commands` is a subcommand, and imports what is slow only when it runs."""
 
+import io
 import os
 import pkgutil
 import sys
@@ -19,6 +20,8 @@ INTERRUPTED = 130
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0, 1 for a failure, 2 for a wrong call. A user's mistake is one line, never a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it could not hold every marker and name
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     app.callback(invoke_without_command=True)(_root)
     for module in pkgutil.iter_modules(commands.__path__):

@@ -31,9 +31,14 @@ def reap(child: subprocess.Popen[bytes], patience: float) -> None:
 
 
 def claim_streams() -> tuple[IO[bytes], IO[bytes]]:
-    """In a child: take the standard streams for ourselves, since vendors' libraries print."""
+    """In a child: take the standard streams for ourselves, since vendors' libraries print.
+
+    The input is moved too: on Windows, loading a library hangs while another thread reads standard input.
+    """
     inward, outward = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere, 1)
     return inward, outward
 
 

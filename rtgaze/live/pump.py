@@ -1,5 +1,6 @@
 """The live loop: source to engine to sockets, on one thread, so that nothing stands between a sample and its onset."""
 
+import ctypes
 import math
 import secrets
 import sys
@@ -88,6 +89,8 @@ class Pump:
         self.finish()
 
     def start(self) -> None:
+        if sys.platform == "win32":  # or each sleep and timed wait of this process lasts at least 15.6 ms
+            ctypes.windll.winmm.timeBeginPeriod(1)
         self._source.start()
         self._state, self._heard = "streaming", time.perf_counter()
 

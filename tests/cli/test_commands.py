@@ -1,11 +1,14 @@
 import json
+import os
+import shutil
 import socket
+import subprocess
 
 import pytest
 
 import rtgaze
 from rtgaze.cli import main
-from tests.helpers import free_port, serving
+from tests.helpers import RTGAZE, free_port, serving
 
 
 @pytest.fixture
@@ -34,6 +37,13 @@ def test_listen_prints_until_the_source_is_over(run, arff):
         status, out, _ = run("listen", port, "--topic", "event.", "--json")
     expected = [m.topic for m in rtgaze.replay(arff).messages if m.topic.startswith("event.")]
     assert (status, [json.loads(line)["topic"] for line in out.splitlines()]) == (0, expected)
+
+
+def test_output_is_utf_8_whatever_the_console_expects(arff, tmp_path):
+    named = shutil.copy(arff, tmp_path / "眼.arff")
+    command = [*RTGAZE, "replay", named, arff, "--json", "--detector", "ivt"]
+    run = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True, check=True)
+    assert "眼" in run.stdout.decode()
 
 
 def test_options_come_from_a_config_file_and_flags_win(run, arff, tmp_path):
