@@ -1,0 +1,81 @@
+"""An exam as it goes: the running outlier score, over the scores of each trial."""
+
+import html
+import math
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
+
+from rtgaze.dashboard.drawing import CENTRE, RIGHT, Sheet
+from rtgaze.dashboard.panels.base import Panel, quiet_table
+from rtgaze.dashboard.state import State
+from rtgaze.dashboard.words import quantity
+from rtgaze.messages.exams import OutlierScore, TrialScores
+
+THRESHOLD = math.sqrt(10)
+FULL_SCALE = 3 * THRESHOLD
+HEADLINES = ("outlier_score", "latency", "saccade_latency", "gain", "accuracy", "bcea")  # shown before other scores
+GAUGE = 3.6  # lines of text
+
+
+class Exam(Panel):
+    title = "Exam"
+
+    def __init__(self, state: State) -> None:
+        super().__init__(state)
+        self.table = quiet_table(QTableWidget(0, 3))
+        self.table.setHorizontalHeaderLabels(["trial", "outcome", "scores"])
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.horizontalHeader().setSectionResizeMode(2, QHeaderView.ResizeMode.Stretch)
+        self.table.cellPressed.connect(lambda row, _: state.playhead.seek(self._trials[row].onset))
+        self.stack(self.table).setContentsMargins(0, round(GAUGE * self.fontMetrics().height()), 0, 0)
+        self._trials: list[TrialScores] = []
+
+    @property
+    def has_begun(self) -> bool:
+        return any(self.state.history.latest(cls, math.inf) for cls in (TrialScores, OutlierScore))
+
+    def refresh(self) -> None:
+        self.update()
+        trials = self.state.history.notes(TrialScores)
+        known = len(self._trials) if trials[:1] == self._trials[:1] else 0
+        self._trials = trials
+        self.table.setRowCount(len(trials))
+        for row, trial in enumerate(trials[known:], known):
+            names = sorted(trial.values, key=lambda name: (*HEADLINES, name).index(name))
+            scores = [_score(name, trial.values[name]) for name in names if math.isfinite(trial.values[name])]
+            withheld = [f"{quantity(name).title.lower()}: withheld, as {why}" for name, why in trial.withheld.items()]
+            eye = "" if trial.eye == "combined" else f" {trial.eye[0].upper()}"
+            for column, text in enumerate((f"{trial.number}{eye} {trial.kind}", trial.outcome, ", ".join(scores))):
+                self.table.setItem(row, column, item := QTableWidgetItem(text))
+                item.setToolTip("<p>" + "<br>".join(map(html.escape, scores + withheld)))
+            self.table.scrollToBottom()
+
+    def draw(self, sheet: Sheet) -> None:
+        theme, em, width = self.state.theme, sheet.em, sheet.area.width() - 16
+        newest = self.state.history.latest(OutlierScore, self.state.moment)
+        if newest is None:
+            sheet.text(8, 1.5 * em, "The outlier score comes with a Lissajous trial", theme.quiet, room=width)
+            return
+        both = self.state.history.notes(OutlierScore, newest.t, newest.t)
+        worst = max(both, key=lambda each: each.score if math.isfinite(each.score) else -1)
+        title = "Outlier score" if worst.eye == "combined" else f"Outlier score, {worst.eye} eye"
+        if not math.isfinite(worst.score):
+            sheet.text(8, 0.9 * em, f"{title}: withheld", theme.ink)
+            sheet.text(8, 2.2 * em, worst.withheld, theme.quiet, room=width)
+            return
+        ink = theme.bad if worst.outlier else theme.good
+        sheet.text(8, 0.9 * em, f"{title}: {worst.score:.1f}", theme.ink)
+        sheet.text(width + 8, 0.9 * em, "final" if worst.final else f"after {worst.seconds:.0f} s", theme.quiet, RIGHT)
+        sheet.painter.fillRect(QRectF(8, 1.6 * em, width, 0.6 * em), QColor(theme.line))
+        sheet.painter.fillRect(QRectF(8, 1.6 * em, width * min(worst.score / FULL_SCALE, 1), 0.6 * em), QColor(ink))
+        edge = 8 + width * THRESHOLD / FULL_SCALE
+        sheet.line(edge, 1.4 * em, edge, 2.4 * em, QColor(theme.ink))
+        sheet.text(8, 2.9 * em, "as controls", theme.quiet)
+        sheet.text(edge, 2.9 * em, "√10", theme.quiet, CENTRE)
+        sheet.text(width + 8, 2.9 * em, "outlier", theme.quiet, RIGHT)
+
+
+def _score(name: str, value: float) -> str:
+    return f"{quantity(name).title.lower()} {quantity(name).text(value)}"
