@@ -1,1 +1,1 @@
-"""The window that watches a stream or a file. A feed fills a history, a playhead picks a stretch, and panels draw it."""
+"""The window on a stream or a file. A feed fills a history, a playhead picks a stretch, and panels draw it."""

@@ -16,7 +16,7 @@ from rtgaze.errors import Error, UsageError
 from rtgaze.geometry import Screen
 from rtgaze.regions import Rectangle, Region, in_degrees
 
-BLUR = 0.8  # degrees
+BLUR = 1.0  # degrees
 CELLS = 96  # across the heat map
 WIDEST = 1600  # pixels kept of a stimulus
 MOST_NAMES = 150
@@ -75,7 +75,7 @@ def draw_heat(sheet: Sheet, events: Table, theme: Theme) -> None:
     heat /= heat.max()
     ramp = np.linspace(0, 1, 256)
     inks = pg.colormap.get("inferno").map(0.3 + 0.65 * (ramp if theme.name == "dark" else 1 - ramp))
-    inks[:, 3] = 150 * ramp**0.7
+    inks[:, 3] = 170 * ramp**0.6
     pixels = np.ascontiguousarray(inks[(255 * heat).astype(int)])
     sheet.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     sheet.painter.drawImage(area, QImage(pixels.data, shape[1], shape[0], QImage.Format.Format_RGBA8888))

@@ -1,6 +1,7 @@
 """Plots whose axes are pyqtgraph's, and whose marks are drawn in one pass. Text is always plain."""
 
 import math
+import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -55,7 +56,7 @@ class Sheet:
             painter.drawPath(path.translated(0, 1 / ratio))
 
     def line(self, x0: float, y0: float, x1: float, y1: float, ink: QColor, dashed: bool = False) -> None:
-        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, x0 != x1 and y0 != y1)
+        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, bool(x0 != x1 and y0 != y1))
         self.painter.setPen(QPen(ink, 1, Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine))
         self.painter.drawLine(QPointF(x0, y0), QPointF(x1, y1))
 
@@ -137,7 +138,15 @@ class Canvas(pg.GraphicsObject):  # type: ignore[misc]
     def paint(self, painter: QPainter, _: Any, widget: Any = None) -> None:
         area, ((left, right), (low, high)) = self.boundingRect(), self._box.viewRange()
         across, up = area.width() / (right - left), -area.height() / (high - low)
-        self._draw(Sheet(painter, area, QTransform(across, 0, 0, up, -left * across, -high * up)))
+        paint(self._draw, Sheet(painter, area, QTransform(across, 0, 0, up, -left * across, -high * up)))
+
+
+def paint(draw: Callable[[Sheet], None], sheet: Sheet) -> None:
+    """An exception that reached Qt in mid-paint would crash the process, so it is reported here."""
+    try:
+        draw(sheet)
+    except Exception as error:
+        sys.excepthook(type(error), error, error.__traceback__)
 
 
 def add_plot(layout: Any, left: str = "", bottom: str = "", **options: Any) -> Any:

@@ -4,12 +4,15 @@ import time
 
 import numpy as np
 
+from rtgaze import log
 from rtgaze.dashboard.feed import Condition, Feed
 from rtgaze.dashboard.history import History
 from rtgaze.errors import Error
 from rtgaze.files.parts.tally import RESET
 from rtgaze.geometry import Screen
 from rtgaze.live.session import Session
+from rtgaze.messages import Message
+from rtgaze.messages.triggers import Regions
 
 KEEP = 600.0  # seconds that can be scrolled back
 STALE = 0.6  # seconds without a sample
@@ -21,7 +24,7 @@ class StreamFeed(Feed):
         self.session, self.status = session, session.status
         super().__init__(name, self.status.detector, screen or self.status.screen, History(KEEP))
         self._sampled = self._heard = time.perf_counter()
-        self._failure = ""
+        self._failure = self._run = ""
 
     @property
     def drops(self) -> int:
@@ -45,6 +48,9 @@ class StreamFeed(Feed):
             if (status := self.session.status) is not self.status:
                 self.status, self.detector, self.screen = status, status.detector, status.screen or self.screen
                 self._heard, self._failure = now, ""
+            if status.run != self._run and status.state == "streaming":
+                self._run = status.run
+                messages = [*self._standing_regions(), *messages]
         except Error as error:
             self._failure = str(error)
         samples = self.session.samples()
@@ -57,6 +63,11 @@ class StreamFeed(Feed):
                 messages = [message for message in messages if message.t <= samples["t"][-1] + RESET]
             self.history.add_samples(samples)
         self.history.add_messages(messages)
+
+    def _standing_regions(self) -> list[Message]:
+        """They may have been set before this window came."""
+        found = [command for command in self.session.standing() if isinstance(command, log.SetRegions)]
+        return [Regions(self.status.t, each.regions, each.t or self.status.t) for each in found]
 
     def condition(self) -> Condition:
         status, silence = self.status, time.perf_counter() - self._sampled

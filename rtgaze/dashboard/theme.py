@@ -22,11 +22,13 @@ class Theme(NamedTuple):
 
 
 DARK = Theme(
-    "dark", "#0f1216", "#181c22", "#2c333d", "#93a0b0", "#e8edf3", "#56b4e9", "#2fc79b", "#ff7a45", "#e591c0", "#e6b800",
+    "dark", "#0f1216", "#181c22", "#2c333d", "#93a0b0", "#e8edf3",
+    "#56b4e9", "#2fc79b", "#ff7a45", "#e591c0", "#e6b800",
     ("#39414d", "#3f9bd8", "#f0742a", "#14b88a", "#f0e442", "#8a93a0"),
 )  # fmt: skip
 LIGHT = Theme(
-    "light", "#e9ecf0", "#ffffff", "#d5dae1", "#596574", "#16202b", "#0072b2", "#007f5c", "#c2410c", "#c2599a", "#c98a00",
+    "light", "#e9ecf0", "#ffffff", "#d5dae1", "#596574", "#16202b",
+    "#0072b2", "#007f5c", "#c2410c", "#c2599a", "#c98a00",
     ("#e2e6eb", "#0072b2", "#d55e00", "#009e73", "#e0c800", "#7d8793"),
 )  # fmt: skip
 THEMES = {theme.name: theme for theme in (DARK, LIGHT)}

@@ -21,7 +21,7 @@ def run(capsys):
 
 
 def test_demo_shows_events_in_the_terminal(run):
-    status, out, _ = run("demo", "--seconds", 3, "--set", "speed=10")
+    status, out, _ = run("demo", "--terminal", "--seconds", 3, "--set", "speed=10")
     assert status == 0
     assert all(word in out for word in ("simulated", "fixation", "saccade", "500 Hz"))
 

@@ -7,8 +7,10 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView, QVBoxLayout, QWidget
 
-from rtgaze.dashboard.drawing import Sheet
+from rtgaze.dashboard.drawing import Sheet, paint
 from rtgaze.dashboard.state import State
+
+AXIS_WIDTH = 5.2  # lines of text, left of what runs along time
 
 
 class Panel(QWidget):
@@ -40,7 +42,7 @@ class Panel(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(event.rect(), QColor(self.state.theme.panel))
-            self.draw(Sheet(painter, QRectF(self.rect())))
+            paint(self.draw, Sheet(painter, QRectF(self.rect())))
 
 
 class PlotPanel(Panel):

@@ -11,7 +11,7 @@ from rtgaze.dashboard.state import State
 from rtgaze.dashboard.theme import colour
 
 SECTORS = 16
-RINGS = 2
+MOST_RINGS = 4
 
 
 class Directions(Panel):
@@ -31,10 +31,12 @@ class Directions(Panel):
         x, y = sheet.area.center().x(), sheet.area.center().y() - 0.6 * em
         radius = max(min(x - 2.6 * em, y - 1.4 * em), em)
         in_view = (t >= head.start) & (t <= head.stop)
-        ring = round_up(max(amplitude[in_view].max(initial=0), 1) / RINGS)
+        largest = max(amplitude[in_view].max(initial=0), 1)
+        ring = round_up(largest / MOST_RINGS)
+        rings = int(np.ceil(largest / ring))
 
         counts = np.bincount(np.rint(direction / 360 * SECTORS).astype(int) % SECTORS, minlength=SECTORS)
-        sheet.marks(x, y, radius * np.arange(1, RINGS + 1) / RINGS, None, QColor(theme.line))
+        sheet.marks(x, y, radius * np.arange(1, rings + 1) / rings, None, QColor(theme.line))
         sheet.painter.setPen(Qt.PenStyle.NoPen)
         sheet.painter.setBrush(colour(theme.quiet, 0.25))
         for sector, reach in enumerate((radius * np.sqrt(counts / max(counts.max(), 1))).tolist()):
@@ -47,11 +49,11 @@ class Directions(Panel):
         sheet.text(x - radius - 4, y, "left", theme.quiet, RIGHT)
         sheet.text(x, y - radius - 0.6 * em, "up", theme.quiet, CENTRE)
         sheet.text(x, y + radius + 0.6 * em, "down", theme.quiet, CENTRE)
-        for count in range(1, RINGS + 1):
-            reach = 0.707 * radius * count / RINGS
+        for count in range(1, rings + 1):
+            reach = 0.707 * radius * count / rings
             sheet.text(x + reach + 2, y - reach - em / 3, f"{ring * count:g}°", theme.quiet)
 
-        ends = amplitude[in_view] * np.exp(1j * np.radians(direction[in_view])) * radius / (RINGS * ring)
+        ends = amplitude[in_view] * np.exp(1j * np.radians(direction[in_view])) * radius / (rings * ring)
         sheet.marks(x + ends.real, y - ends.imag, 0.2 * em, QColor(theme.labels[labels.SACCADE]))
         key = [("in view", theme.labels[labels.SACCADE]), (f"all {len(rows)}, by count", theme.quiet)]
         sheet.key(x + em / 2, sheet.area.bottom() - 0.8 * em, key, theme.quiet, CENTRE)

@@ -13,7 +13,7 @@ from rtgaze.dashboard.playhead import WITHIN
 from rtgaze.dashboard.state import State
 from rtgaze.dashboard.words import clock, number
 
-HEADINGS = ("onset", "event", "ms", "size °", "peak °/s")
+HEADINGS = ("onset", " event", "ms", "size °", "peak °/s")
 WIDEST = ("00:00.00", "fixation 0000", "0000", "size °", "peak °/s")
 NAMES = {"pso": "oscillation"}
 
@@ -21,7 +21,7 @@ _TEXT, _INK, _ALIGN = (
     int(role)
     for role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ForegroundRole, Qt.ItemDataRole.TextAlignmentRole)
 )
-_SIDES = [(Qt.AlignmentFlag.AlignLeft if name == "event" else Qt.AlignmentFlag.AlignRight) for name in HEADINGS]
+_SIDES = [(Qt.AlignmentFlag.AlignLeft if name == " event" else Qt.AlignmentFlag.AlignRight) for name in HEADINGS]
 _ALIGNED = [int(side | Qt.AlignmentFlag.AlignVCenter) for side in _SIDES]
 
 

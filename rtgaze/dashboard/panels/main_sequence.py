@@ -46,7 +46,7 @@ class MainSequence(PlotPanel):
         for x, y in zip(sheet.x(np.log10(AMPLITUDES)), sheet.y(np.log10(VELOCITIES)), strict=True):
             sheet.line(x, 0, x, area.bottom(), colour(theme.line, 0.6))
             sheet.line(0, y, area.right(), y, colour(theme.line, 0.6))
-        inks = {eye: theme.labels[labels.SACCADE] for eye in self.points}
+        inks = dict.fromkeys(self.points, theme.labels[labels.SACCADE])
         if len(inks) > 1:
             inks |= {"left": theme.ink, "right": theme.right}
         for eye, (others, in_view) in self.points.items():

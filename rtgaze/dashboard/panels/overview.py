@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QMouseEvent
 
 from rtgaze import labels
 from rtgaze.dashboard.drawing import RIGHT, Sheet
-from rtgaze.dashboard.panels.base import Panel
+from rtgaze.dashboard.panels.base import AXIS_WIDTH, Panel
 from rtgaze.dashboard.state import State
 from rtgaze.dashboard.theme import colour
 from rtgaze.dashboard.words import clock
@@ -28,7 +28,7 @@ class Overview(Panel):
     @property
     def bar(self) -> QRectF:
         em = self.fontMetrics().height()
-        return QRectF(4.2 * em + 6, 4, self.width() - 8.4 * em - 12, em + 2)
+        return QRectF(AXIS_WIDTH * em + 6, 4, self.width() - (AXIS_WIDTH + 3.6) * em - 12, em + 2)
 
     def draw(self, sheet: Sheet) -> None:
         history, head, theme, bar = self.state.history, self.state.playhead, self.state.theme, self.bar

@@ -5,12 +5,13 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QMouseEvent, QWheelEvent
 
 from rtgaze import labels, log
 from rtgaze.dashboard.drawing import CENTRE, RIGHT, Canvas, Sheet, add_plot, round_up, set_ticks, steady_range
 from rtgaze.dashboard.history import SIDES, SIGNALS
-from rtgaze.dashboard.panels.base import PlotPanel
+from rtgaze.dashboard.panels.base import AXIS_WIDTH, PlotPanel
 from rtgaze.dashboard.recordings import runs_of
 from rtgaze.dashboard.state import State
 from rtgaze.dashboard.table import Array, Table, envelope
@@ -26,16 +27,15 @@ class Row(NamedTuple):
 
 
 ROWS = {
-    "x": Row("x (°)", 2, 10),
-    "y": Row("y (°)", 2, 10),
-    "speed": Row("speed (°/s)", 50, 9),
-    "pupil": Row("pupil (a.u.)", 0.2, 8),
+    "x": Row("x<br>(°)", 2, 10),
+    "y": Row("y<br>(°)", 2, 10),
+    "speed": Row("speed<br>(°/s)", 50, 9),
+    "pupil": Row("pupil<br>(a.u.)", 0.2, 8),
 }
 EVENT_NAMES = {1: "fixation", 2: "saccade", 4: "oscillation", 3: "pursuit", 5: "blink or loss"}
 TINTS = (0.0, 0.07, 0.36, 0.22, 0.36, 0.3)  # of the shading, by label
 LIMITS = {"x": 90.0, "y": 90.0, "speed": 1200.0, "pupil": math.inf}  # beyond them is no eye, and no axis follows
 MOST_MARKERS = 200
-AXIS_WIDTH = 4.2  # lines of text
 
 
 class Traces(PlotPanel):
@@ -53,7 +53,8 @@ class Traces(PlotPanel):
         self.plots.ci.setSpacing(5)
         self._canvases, self._rows = [], {}
         for index, name in enumerate(("key", *ROWS, "lanes")):
-            plot = self._rows[name] = add_plot(self.plots, ROWS[name].label if name in ROWS else "", row=index, col=0)
+            label = f"<center>{ROWS[name].label}</center>" if name in ROWS else ""
+            plot = self._rows[name] = add_plot(self.plots, label, row=index, col=0)
             plot.hideAxis("bottom")
             plot.getAxis("left").setWidth(AXIS_WIDTH * self.fontMetrics().height())
             plot.getAxis("left").setTicks([[]])
@@ -63,6 +64,7 @@ class Traces(PlotPanel):
             self.plots.ci.layout.setRowStretchFactor(index, ROWS[name].weight if name in ROWS else 0)
             self.plots.ci.layout.setRowPreferredHeight(index, 0)
         self._fix_height("key", self.fontMetrics().height() + 4)
+        self._show_pupil(False)
 
     def dress(self) -> None:
         super().dress()
@@ -83,6 +85,10 @@ class Traces(PlotPanel):
         values = history.samples.values[[SIGNALS.index(name) for name in names], rows]
         self.t, values = envelope(history.samples.t[rows], values, self._step)
         self.signals = dict(zip(names, values, strict=True))
+        if not self._rows["pupil"].isVisible() and any(
+            np.isfinite(self.signals[n]).any() for n in self._curves("pupil")
+        ):
+            self._show_pupil(True)
         targets = history.targets.between(head.start, head.stop)
         self._targets = envelope(history.targets.t[targets], history.targets.values[:, targets], self._step)
         self._markers = history.notes(Marker, head.start, head.stop)[-MOST_MARKERS:]
@@ -128,11 +134,21 @@ class Traces(PlotPanel):
         if self._ticked.get(name) != (key := (low, high, plot.vb.height())):
             self._ticked[name] = key
             plot.setYRange(low, high, padding=0)
-            set_ticks(plot.getAxis("left"), low, high, plot.vb.height() / (1.15 * self.fontMetrics().height()))
+            lines = max(plot.vb.height() / self.fontMetrics().height(), 2)
+            margin = 0.35 * (high - low) / lines  # or a number would touch one of the next row's
+            set_ticks(plot.getAxis("left"), low + margin * (name != "speed"), high - margin, lines / 1.15 - 0.6)
 
     def _name_lanes(self, names: list[str]) -> None:
         em = self.fontMetrics().height()
-        self._fix_height("lanes", len(names) * (em + 2) + em + 8)
+        self._fix_height("lanes", height := len(names) * (em + 2) + em + 8)
+        short = [self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(4.4 * em)) for name in names]
+        middles = (1 - (index * (em + 2) + em / 2) / height for index in range(len(names)))
+        self._rows["lanes"].getAxis("left").setTicks([list(zip(middles, short, strict=True))])
+
+    def _show_pupil(self, shown: bool) -> None:
+        """Many trackers give none, and the other rows can use the room."""
+        self._rows["pupil"].setVisible(shown)
+        self._rows["pupil"].setMaximumHeight(1e6 if shown else 0)
 
     def _fix_height(self, name: str, height: float) -> None:
         self.plots.ci.layout.setRowFixedHeight(list(self._rows).index(name), height)
@@ -168,8 +184,6 @@ class Traces(PlotPanel):
         for each, values in curves.items():
             y = sheet.y(values.astype(float)).clip(-area.height(), 2 * area.height())
             sheet.curve(x, y, QColor(theme.right if each.startswith("right") else theme.ink), joined)
-        if name == "pupil" and not any(np.isfinite(values).any() for values in curves.values()):
-            sheet.notice("no pupil size", theme)
         self._draw_markers(sheet, named=name == "x")
         self._draw_cursor(sheet, area.bottom())
         if self.state.is_stale:
@@ -205,8 +219,8 @@ class Traces(PlotPanel):
         for index, (name, events) in enumerate(self.lanes.items()):
             self._draw_events(sheet, events, self._inks, index * pitch, sheet.em)
             if index and name.strip() in self.state.feed.others:
-                name += _agreement(self._shading, events, head.start, head.stop)
-            sheet.text(3, index * pitch + sheet.em / 2, name.strip(), theme.ink, behind=colour(theme.panel, 0.85))
+                text, middle = _agreement(self._shading, events, head.start, head.stop), index * pitch + sheet.em / 2
+                sheet.text(sheet.area.right() - 8, middle, text, theme.ink, RIGHT, behind=colour(theme.panel, 0.85))
         bottom = len(self.lanes) * pitch
         self._draw_cursor(sheet, bottom)
         step = round_up(head.span * 6 * sheet.em / sheet.area.width())
@@ -253,4 +267,4 @@ def _agreement(first: Array, second: Array, start: float, stop: float) -> str:
         index = onset.searchsorted(moments, "right") - 1
         found.append(np.where((index >= 0) & (moments < offset[index]), label[index], labels.UNCLASSIFIED))
     both = (found[0] != labels.UNCLASSIFIED) & (found[1] != labels.UNCLASSIFIED)
-    return f": agrees {np.mean(found[0][both] == found[1][both]):.0%} here" if both.any() else ""
+    return f"{np.mean(found[0][both] == found[1][both]):.0%} alike" if both.any() else ""

@@ -31,7 +31,7 @@ class Trends(Panel):
         room = sheet.area.height() - 1.5 * em
         height = float(np.clip(room / max(len(names), 1), 1.3 * em, 4.5 * em))
         is_tall = height >= 2.4 * em
-        left, right = (9.2 if is_tall else 14) * em, sheet.area.right() - (2.9 * em if is_tall else 8)
+        left, right = (9.4 if is_tall else 14) * em, sheet.area.right() - (3.4 * em if is_tall else 8)
         for index, name in enumerate(names[: int(room / height + 1e-6)]):
             top, kind = index * height, quantity(name)
             middle, ink = top + height / 2, theme.bad if name in raised else theme.ink
@@ -50,7 +50,7 @@ class Trends(Panel):
                 if name in limits
                 else []
             )
-            box = QRectF(left, top + 0.4 * em, right - left, height - 0.8 * em)
+            box = QRectF(left, top + 0.18 * height, right - left, 0.64 * height)
             self._trend(sheet, box, name, stop, span, marks, is_tall)
         foot = min(len(names) * height, room) + 0.75 * em
         sheet.text(left, foot, f"−{span:.0f} s", theme.quiet)
