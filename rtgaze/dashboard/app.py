@@ -91,6 +91,7 @@ def check_picture(path: Path | None) -> None:
 def run(feed: Feed, scenery: "Scenery", theme: str | None, seconds: float | None, screenshot: Path | None) -> None:
     """Until the window is closed, `seconds` have passed, or a signal comes."""
     from PySide6.QtCore import QTimer
+    from shiboken6 import delete
 
     from rtgaze.dashboard.pictures import save_picture
     from rtgaze.dashboard.window import Window
@@ -100,8 +101,9 @@ def run(feed: Feed, scenery: "Scenery", theme: str | None, seconds: float | None
     if seconds is not None:
         QTimer.singleShot(round(1e3 * seconds), window, window.close)
     with ExitStack() as stack:
+        stack.callback(delete, window)  # left to Python's exit, its parts would go in any order
         for stop in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, stop, signal.signal(stop, lambda *_: window.close()))
         application().exec()
-    if screenshot:
-        save_picture(window.picture(), screenshot)
+        if screenshot:
+            save_picture(window.picture(), screenshot)

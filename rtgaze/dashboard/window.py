@@ -61,6 +61,8 @@ class Window(QMainWindow):
         self.timer = QTimer(self)
         self.timer.timeout.connect(self.frame)
         self.timer.start(FRAME)
+        self.frame()
+        self.refresh_all()
 
     def frame(self) -> None:
         """Refresh the panels that move, and of the slow ones only the most overdue, so that frames cost alike."""

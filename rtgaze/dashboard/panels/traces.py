@@ -35,6 +35,7 @@ ROWS = {
 EVENT_NAMES = {1: "fixation", 2: "saccade", 4: "oscillation", 3: "pursuit", 5: "blink or loss"}
 TINTS = (0.0, 0.07, 0.36, 0.22, 0.36, 0.3)  # of the shading, by label
 LIMITS = {"x": 90.0, "y": 90.0, "speed": 1200.0, "pupil": math.inf}  # beyond them is no eye, and no axis follows
+SPACING = 5  # pixels between rows
 MOST_MARKERS = 200
 
 
@@ -50,7 +51,7 @@ class Traces(PlotPanel):
         self._ranges: dict[str, Any] = {}
         self._ticked: dict[str, object] = {}
         self._pressed = self._dragged = math.nan
-        self.plots.ci.setSpacing(5)
+        self.plots.ci.setSpacing(SPACING)
         self._canvases, self._rows = [], {}
         for index, name in enumerate(("key", *ROWS, "lanes")):
             label = f"<center>{ROWS[name].label}</center>" if name in ROWS else ""
@@ -61,10 +62,8 @@ class Traces(PlotPanel):
             plot.setRange(xRange=(0, 1), yRange=(0, 1), padding=0)
             draw = partial(self._draw_row, name) if name in ROWS else getattr(self, f"_draw_{name}")
             self._canvases.append(Canvas(plot, draw))
-            self.plots.ci.layout.setRowStretchFactor(index, ROWS[name].weight if name in ROWS else 0)
-            self.plots.ci.layout.setRowPreferredHeight(index, 0)
-        self._fix_height("key", self.fontMetrics().height() + 4)
-        self._show_pupil(False)
+        self._has_pupil = False
+        self._laid_out: object = None
 
     def dress(self) -> None:
         super().dress()
@@ -85,25 +84,21 @@ class Traces(PlotPanel):
         values = history.samples.values[[SIGNALS.index(name) for name in names], rows]
         self.t, values = envelope(history.samples.t[rows], values, self._step)
         self.signals = dict(zip(names, values, strict=True))
-        if not self._rows["pupil"].isVisible() and any(
-            np.isfinite(self.signals[n]).any() for n in self._curves("pupil")
-        ):
-            self._show_pupil(True)
+        self._has_pupil = self._has_pupil or any(np.isfinite(self.signals[n]).any() for n in self._curves("pupil"))
         targets = history.targets.between(head.start, head.stop)
         self._targets = envelope(history.targets.t[targets], history.targets.values[:, targets], self._step)
         self._markers = history.notes(Marker, head.start, head.stop)[-MOST_MARKERS:]
-        for index, name in enumerate(ROWS):
-            shown = [self.signals[each] for each in self._curves(name)] + list(self._targets[1][index : index + 1])
-            self._fit(name, np.concatenate(shown))
         own = {eye: self._events(events, eye == history.eye) for eye, events in sorted(history.events_of.items())}
         self._shading = own.get(history.eye, self._events(history.events, True))
         own = (
             {f"{eye} eye": lane for eye, lane in own.items()} if len(own) > 1 else {state.feed.detector: self._shading}
         )
         lanes = own | {" " * (name in own) + name: self._events(other) for name, other in state.feed.others.items()}
-        if list(lanes) != list(self.lanes):
-            self._name_lanes(list(lanes))
         self.lanes = lanes
+        self._lay_out()
+        for index, name in enumerate(ROWS):
+            shown = [self.signals[each] for each in self._curves(name)] + list(self._targets[1][index : index + 1])
+            self._fit(name, np.concatenate(shown))
         for canvas in self._canvases:
             canvas.update()
 
@@ -138,20 +133,22 @@ class Traces(PlotPanel):
             margin = 0.35 * (high - low) / lines  # or a number would touch one of the next row's
             set_ticks(plot.getAxis("left"), low + margin * (name != "speed"), high - margin, lines / 1.15 - 0.6)
 
-    def _name_lanes(self, names: list[str]) -> None:
-        em = self.fontMetrics().height()
-        self._fix_height("lanes", height := len(names) * (em + 2) + em + 8)
-        short = [self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(4.4 * em)) for name in names]
-        middles = (1 - (index * (em + 2) + em / 2) / height for index in range(len(names)))
-        self._rows["lanes"].getAxis("left").setTicks([list(zip(middles, short, strict=True))])
-
-    def _show_pupil(self, shown: bool) -> None:
-        """Many trackers give none, and the other rows can use the room."""
-        self._rows["pupil"].setVisible(shown)
-        self._rows["pupil"].setMaximumHeight(1e6 if shown else 0)
-
-    def _fix_height(self, name: str, height: float) -> None:
-        self.plots.ci.layout.setRowFixedHeight(list(self._rows).index(name), height)
+    def _lay_out(self) -> None:
+        """Many trackers give no pupil, and then the other rows have its room."""
+        if self._laid_out == (key := (self.height(), self._has_pupil, list(self.lanes))):
+            return
+        self._laid_out, em = key, self.fontMetrics().height()
+        heights: dict[str, float] = {"key": em + 4, "lanes": len(self.lanes) * (em + 2) + em + 8}
+        weights = {name: row.weight * (name != "pupil" or self._has_pupil) for name, row in ROWS.items()}
+        room = max(self.height() - sum(heights.values()) - len(self._rows) * SPACING - 4, 0)
+        heights |= {name: room * weight // sum(weights.values()) for name, weight in weights.items()}
+        for index, (name, plot) in enumerate(self._rows.items()):
+            plot.setVisible(heights[name] > 0)
+            self.plots.ci.layout.setRowFixedHeight(index, heights[name])
+        self.plots.ci.layout.activate()
+        names = (self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(4.4 * em)) for name in self.lanes)
+        ticks = [(1 - (index * (em + 2) + em / 2) / heights["lanes"], name) for index, name in enumerate(names)]
+        self._rows["lanes"].getAxis("left").setTicks([ticks])
 
     def _across(self, sheet: Sheet, t: Any) -> Any:
         head = self.state.playhead
