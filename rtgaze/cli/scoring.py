@@ -36,8 +36,8 @@ class Commentary:
             names = [name for name in HEADLINES if not math.isnan(message.values.get(name, math.nan))]
             names = [name for name in names if name != "precision" or message.kind == "accuracy"]
             parts = [f"{SCORES[name].label} {SCORES[name].show(message.values[name])}" for name in names]
-            outcome = "" if message.outcome == "scored" else f"{message.outcome}  "
-            text = next(iter(message.withheld.values())) if message.outcome == "withheld" else ", ".join(parts)
+            outcome = f"{message.outcome}  " if message.outcome != "scored" else "" if parts else "withheld  "
+            text = ", ".join(parts) or next(iter(message.withheld.values()), "")
             print(f"{message.number:3} {message.kind:11} {message.eye:8} {outcome}{text}", flush=True)
         elif isinstance(message, OutlierScore) and not message.final and not message.withheld:
             if message.seconds >= self._said.get(key := (message.number, message.eye), 0) + RUNNING_PERIOD:

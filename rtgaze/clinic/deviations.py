@@ -29,11 +29,10 @@ class Deviations(NamedTuple):
 
 
 def deviations_of(span: Span) -> Deviations:
-    """Over the span's longest motion."""
+    """A display that stalls breaks the figure into several motions, which are pooled."""
     motions = [motion for motion in span.shared(stimulus_of).motions if motion.t[-1] > span.start]
-    if not motions or len(span.signal.t) < 2:
-        return Deviations(np.empty(0), np.empty(0), np.empty(0))
-    return deviations(span.signal, max(motions, key=lambda motion: motion.t[-1] - motion.t[0]))
+    parts = [deviations(span.signal, motion) for motion in motions if len(span.signal.t) > 1]
+    return Deviations(*np.concatenate([np.empty((3, 0)), *parts], axis=1))
 
 
 def deviations(signal: Signal, motion: Motion) -> Deviations:

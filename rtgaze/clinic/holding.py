@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+from msgspec import structs
 
 from rtgaze.clinic.movements import slow_velocities
 from rtgaze.measures.catalogue import evaluate
@@ -24,10 +25,12 @@ def score_check(span: Span) -> dict[str, float]:
     """A point at which the eye was never seen leaves the accuracy unknown."""
     stimulus, errors = span.shared(stimulus_of), []
     for start, stop, z in zip(stimulus.t, [*stimulus.t[1:], span.stop], stimulus.z, strict=False):
-        if np.isfinite(z) and stop - max(start, span.start) > ARRIVAL:
-            shown = [target for target in span.targets if target.t < stop]
-            point = replace(span, start=max(start, span.start) + ARRIVAL, stop=stop, targets=shown, _shared={})
-            errors.append(evaluate(point, ["accuracy"])[0]["accuracy"])
+        arrived = max(start, span.start) + ARRIVAL
+        if np.isfinite(z) and stop > arrived:
+            # Cut to this point's time, or an eye that never moved would be judged at one point only.
+            own = (event for event in span.events if event.offset > arrived and event.onset < stop)
+            cut = [structs.replace(e, onset=max(e.onset, arrived), offset=min(e.offset, stop)) for e in own]
+            errors.append(evaluate(replace(span, overlapping=cut, _shared={}), ["accuracy"])[0]["accuracy"])
     errors = errors or [math.nan]
     return {"accuracy": float(np.mean(errors)), "worst_point": float(np.max(errors))}
 

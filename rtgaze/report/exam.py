@@ -48,7 +48,8 @@ def exam_page(
     recording: files.Recording, name: str | None, norms: examining.NormsSource, settings: Mapping[str, Any]
 ) -> Page:
     sitting = examining.score(recording, name, norms=norms, **settings)
-    replayed = Replayed(recording, {"eyes": "separate", **settings}, examining.exam_log(recording, name))
+    followed = "combined" if any(trial.eye == "combined" for trial in sitting.trials) else "separate"
+    replayed = Replayed(recording, {**settings, "eyes": followed}, examining.exam_log(recording, name))
     summaries, sections = summarise(sitting.trials), list[Section]()
     for kind, eyes in summaries.items():
         own = [trial for trial in sitting.trials if trial.kind == kind]

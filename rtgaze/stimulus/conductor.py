@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable
 
 from rtgaze.clinic.plan import Frame, Plan
+from rtgaze.errors import Error
 from rtgaze.live.session import Session
 from rtgaze.messages import Message
 
@@ -29,6 +30,8 @@ class Conductor:
         for entry in frame.entries(t + self._delay):
             self.session.send(entry)
         self.listen()
+        if self.session.status.state == "ended":
+            raise Error("the source ended before the exam did; check the tracker, and run the exam again")
 
     def listen(self) -> None:
         for message in self.session.poll():

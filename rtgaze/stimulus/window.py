@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
+from PySide6.QtCore import QElapsedTimer, QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QFont, QKeyEvent, QOpenGLContext, QPainter, QPaintEvent, QRasterWindow, QScreen
 from PySide6.QtOpenGL import QOpenGLWindow
 
@@ -16,6 +16,7 @@ from rtgaze.stimulus.conductor import Conductor
 BACKGROUND, INK, FAINT, EYE = "#303030", "#ffffff", "#b4b4b4", "#ffb020"
 DOT, PIP = 0.25, 0.06  # radii in degrees; the dark centre gives the eye a point to hold
 TEXT, NOTE = 0.04, 0.022  # of the screen's height
+SHORTEST_FRAME_MS = 1
 READY = "Sit comfortably, and face the screen.\n\nSpace begins the exam, and Esc stops it."
 SIMULATED = "SIMULATED: nobody is being measured. The ring is the simulated observer's gaze."
 
@@ -104,6 +105,8 @@ class _Swapped(QOpenGLWindow):
     def __init__(self, stage: Stage) -> None:
         super().__init__()
         self._stage = stage
+        self._clock = QElapsedTimer()
+        self._clock.start()
         self.frameSwapped.connect(self._swapped)
 
     def paintGL(self) -> None:
@@ -115,7 +118,8 @@ class _Swapped(QOpenGLWindow):
     def _swapped(self) -> None:
         self.context().functions().glFinish()  # a driver may return from the swap before it has happened
         self._stage.shown()
-        self.update()
+        # A driver that does not wait for the display would flood the engine with frames.
+        QTimer.singleShot(0 if self._clock.restart() > SHORTEST_FRAME_MS else SHORTEST_FRAME_MS, self, self.update)
 
 
 class _Timed(QRasterWindow):

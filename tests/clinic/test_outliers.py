@@ -16,6 +16,7 @@ from rtgaze.clinic.plan import Stimulus
 from rtgaze.clinic.stored import read_norms, write_norms
 from rtgaze.measures.gaze import Signal
 from rtgaze.measures.stimulus import Motion
+from rtgaze.messages.stream import Target
 from tests.clinic.sitting import FIGURE, controls, lissajous, scored, some_norms
 from tests.conftest import ROOT
 
@@ -112,3 +113,10 @@ def test_the_file_is_private_readable_and_never_overwritten(tmp_path):
 def test_format_1_still_opens():
     norms = read_norms(ROOT / "tests/clinic/simulated_norms_format_1.json")
     assert norms.score([0.1, 0.1, 0.1]) == pytest.approx(some_norms().score([0.1, 0.1, 0.1]))
+
+
+def test_a_display_that_stalls_does_not_halve_the_figure():
+    whole = lissajous(pursuit_gain=0.6)
+    stalled = [entry for entry in whole if not (isinstance(entry, Target) and 124.0 < entry.t < 124.15)]
+    a, b = ([m for m in scored(each) if m.topic == "exam.outlier"][-1] for each in (whole, stalled))
+    assert (b.sd_temporal, b.sd_spatial) == pytest.approx((a.sd_temporal, a.sd_spatial), rel=0.15)

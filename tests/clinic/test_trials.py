@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 
 from rtgaze import log
-from rtgaze.clinic.cues import Close
+from rtgaze.clinic.cues import Close, Open
 from rtgaze.clinic.scores import summarise
-from rtgaze.messages.stream import Marker
+from rtgaze.messages.stream import Marker, Target
+from rtgaze.simulate import patients, simulate
+from rtgaze.simulate.movements import fixation
 from tests.clinic.sitting import EXACT, column, scored, sit, trials
 
 FEW = {"trials": 6}
@@ -57,7 +59,9 @@ def test_an_eye_that_stays_put_gives_no_response():
     for entry in entries:
         if isinstance(entry, np.ndarray):
             entry["left_x"] = 0.0
-    assert [trial.outcome for trial in trials(scored(entries), "saccade")] == ["no response"] * 2
+    said = scored(entries)
+    assert [trial.outcome for trial in trials(said, "saccade")] == ["no response"] * 2
+    assert trials(said, "accuracy")[0].values["accuracy"] == pytest.approx(8, abs=0.3)
 
 
 @pytest.mark.parametrize(("gain", "lag"), [(0.95, 0.01), (0.6, 0.07)])
@@ -77,6 +81,22 @@ def test_nystagmus(slow, beats):
     assert trial.values["beat_rate"] == pytest.approx(beats, rel=0.1)
     assert math.cos(math.radians(trial.values["beat_direction"])) == pytest.approx(-np.sign(slow), abs=0.01)
     assert trial.values["jerk_rate"] == 0
+
+
+@pytest.mark.parametrize(("rate", "noise"), [(60, 0.1), (1000, 0.05)])
+def test_another_simulators_patients(rate, noise):
+    def values(movements):
+        gaze = simulate(movements=movements, rate=rate, noise=noise)
+        cues = [Target(0.0, 0.0, 0.0), Marker(0.0, Open(1, "fixation").text), Marker(float(gaze.t[-1]), Close().text)]
+        return scored([*cues, gaze.samples])[0].values
+
+    upbeat = values(patients.jerk_nystagmus(20, 3j, 2.0))
+    assert upbeat["slow_phase_velocity"] == pytest.approx(3 / (0.5 - 0.0276), rel=0.1)
+    assert upbeat["beat_direction"] == pytest.approx(90, abs=5)
+    jerking = values([fixation(0.7), *patients.square_wave_jerk(1.5), fixation(0.7)] * 6)
+    assert jerking["jerk_rate"] == pytest.approx(36.4, abs=1) and jerking["beat_rate"] == 0
+    still = values([fixation(10)])
+    assert still["jerk_rate"] == still["beat_rate"] == 0
 
 
 def test_square_wave_jerks_are_no_nystagmus():
