@@ -65,4 +65,4 @@ def correlate(a: ArrayLike, b: ArrayLike) -> Correlation:
 
 def _known(values: ArrayLike) -> Floats:
     numbers = np.asarray(values, float)
-    return numbers[np.isfinite(numbers)]
+    return np.asarray(numbers[np.isfinite(numbers)])

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from importlib import metadata
 from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-import rtgaze
 from rtgaze.clinic.cues import Figure, Finite
 from rtgaze.clinic.deviations import FEATURES
 from rtgaze.clinic.learning import sklearn
@@ -73,7 +73,7 @@ def fit_norms(features: Sequence[ArrayLike] | Floats, figure: Figure, simulated:
     if pca.explained_variance_.min() < FLATTEST:
         raise Error("the controls' features do not vary in all three directions; add other controls")
     fitted = {"mean": mean, "sd": sd, "components": pca.components_, "eigenvalues": pca.explained_variance_}
-    head = {"kind": "pursuit norms", "format": FORMAT, "version": rtgaze.__version__, "simulated": simulated}
+    head = {"kind": "pursuit norms", "format": FORMAT, "version": metadata.version("rtgaze"), "simulated": simulated}
     fields = head | {"figure": figure, "controls": len(rows), "features": FEATURES, "scores": ()}
     norms = msgspec.convert(fields | {name: value.tolist() for name, value in fitted.items()}, Norms)
     return msgspec.structs.replace(norms, scores=tuple(np.sort(norms.score(rows)).round(3).tolist()))

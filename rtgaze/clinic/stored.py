@@ -79,6 +79,9 @@ def read_rows(path: str | PathLike[str], *needed: str) -> list[dict[str, str]]:
     names = [name.strip().lower() for name in head]
     if missing := [name for name in needed if name not in names]:
         raise Error(f"{path} has no column {missing[0]!r}; it needs {', '.join(needed)}")
+    for line, row in enumerate(rows, 2):
+        if any(cell.strip() for cell in row[len(names) :]):
+            raise Error(f"line {line} of {path} has more cells than the header; mend it, or quote its decimal commas")
     cells = ([cell.strip() for cell in row] + [""] * len(names) for row in rows)
     return [dict(zip(names, row, strict=False)) for row in cells if any(row)]
 

@@ -1,12 +1,12 @@
 """The controls' fixations, as they are stored for judging a new viewer."""
 
 from collections.abc import Sequence
+from importlib import metadata
 from typing import Literal
 
 import msgspec
 import numpy as np
 
-import rtgaze
 from rtgaze.clinic.viewing.looks import Viewing
 from rtgaze.errors import Error
 
@@ -39,4 +39,6 @@ def store_controls(viewings: Sequence[Viewing]) -> Controls:
         rows = np.column_stack([viewing.onset, viewing.offset, viewing.z.real, viewing.z.imag]).round(3)
         clips.setdefault(viewing.clip, []).extend(map(tuple, rows.tolist()))
     count, pooled = len({viewing.person for viewing in viewings}), {name: sorted(rows) for name, rows in clips.items()}
-    return Controls("viewing controls", FORMAT, rtgaze.__version__, count, ("onset", "offset", "x", "y"), pooled)
+    return Controls(
+        "viewing controls", FORMAT, metadata.version("rtgaze"), count, ("onset", "offset", "x", "y"), pooled
+    )
