@@ -13,7 +13,7 @@ from rtgaze.evaluate import load
 from rtgaze.training.net import train
 from rtgaze.training.net_lessons import Course
 
-STEPS = 6000
+STEPS = 7000
 
 SETS: dict[str, dict[str, Any]] = {
     "hollywood2": {"share": 0.13, "doubt": 0.9, "disguise": 0.5},

@@ -73,7 +73,7 @@ def fit(network: Model, pool: Pool, steps: int, rate: float) -> None:
         inputs, quick, targets, weights, warm, _ = pool.draw()
         # A crop from mid-stream starts in the state that another ended in, so that long streams hold no surprise.
         state = state.detach() * warm.T
-        answers, state = network(inputs, quick, state, WINDOW if step % 4 else WINDOW - 8)  # slow trackers cut it short
+        answers, state = network(inputs, quick, state, WINDOW if step % 4 else WINDOW - 12)  # slow trackers cut it short
         loss = functional.binary_cross_entropy_with_logits(answers[..., :QUESTIONS], targets, weights * importance)
         optimiser.zero_grad()
         torch.autograd.backward(loss)

@@ -16,7 +16,7 @@ from rtgaze.detectors.net.layers import Vector, record_at
 from rtgaze.detectors.net.model import ANSWERS, IS_FAST, IS_ONSET, SHIPPED, WINDOW, Weights, load
 from rtgaze.detectors.net.network import RING, Network, advance, answer_live, answer_settled
 from rtgaze.detectors.net.senses import TICK, Senses, count_down, sense
-from rtgaze.labels import LOST
+from rtgaze.labels import FIXATION, LOST, PURSUIT
 
 REVISES = 0.216
 DROPOUT = 0.025  # seconds, or 1.5 intervals, for which the engine may go on settling without calling `step`
@@ -42,6 +42,7 @@ class NetState(Struct):
     start_odds: float
     next_tick: int  # the first that has not been answered with hindsight
     next_point: int
+    pencilled: int
     points: NDArray[np.int64] = array(int, RING)  # the point at which each tick ends, or -1 if it falls between two
     before: Vector = array(np.float32, ANSWERS)  # the answers of the last tick that settled
     between: Vector = array(np.float32, ANSWERS)
@@ -100,6 +101,17 @@ def _settle(state: NetState, weights: Weights, track: Track, until: float) -> No
 
 
 @kernel
+def _pencil_in(state: NetState, track: Track, until: float) -> None:
+    """A dropout may make these points final before their turn. Their live labels must not break the event then."""
+    state.pencilled, label = max(state.pencilled, state.next_point, track.settled), state.settled.label
+    while state.pencilled < track.newest and at(track, state.pencilled).t <= until:
+        point = at(track, state.pencilled)
+        if label in (FIXATION, PURSUIT) and point.label == FIXATION + PURSUIT - label:
+            point.label = label
+        state.pencilled += 1
+
+
+@kernel
 def step(state: NetState, track: Track) -> int:
     point, net, senses, weights = (
         at(track, track.newest),
@@ -114,8 +126,9 @@ def step(state: NetState, track: Track) -> int:
         count_down(senses, left)
         state.points[net.ticks & (RING - 1)] = -1 if left else track.newest
         advance(net, weights, senses.inputs)
-        until = -math.inf if left else point.t - REVISES + max(DROPOUT, 1.5 * track.interval)
-        _settle(state, weights, track, until)
+        _settle(state, weights, track, -math.inf)
+    _settle(state, weights, track, point.t - REVISES)
+    _pencil_in(state, track, point.t - REVISES + max(DROPOUT, 1.5 * track.interval))
     if is_lost(point):
         state.live.label = 0
         return LOST

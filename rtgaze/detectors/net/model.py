@@ -23,7 +23,7 @@ CARRIED = 32  # channels that carry news back from later ticks
 NOTED = 16  # channels that the settled head reads at each tap
 LIVE = 32  # units of the live head
 SETTLED = 32  # and of the settled head
-WINDOW = 48  # ticks that the settled head can hear from, its own included
+WINDOW = 56  # ticks that the settled head can hear from, its own included
 TAPS = (0, 1, 2, 4, 7, 12)
 
 # What each tick leaves behind, in order: gates and values to carry back, notes, and context for the live head.
