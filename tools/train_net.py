@@ -16,11 +16,11 @@ from rtgaze.training.net_lessons import Course
 STEPS = 7000
 
 SETS: dict[str, dict[str, Any]] = {
-    "hollywood2": {"share": 0.13, "doubt": 0.9, "disguise": 0.5},
-    "gazecom": {"share": 0.48, "doubt": 0.3, "disguise": 0.08, "bend": 0.3},
-    "lund2013": {"share": 0.12, "doubt": 0.2, "disguise": 0.1},
+    "hollywood2": {"share": 0.14, "doubt": 0.9, "disguise": 0.5},
+    "gazecom": {"share": 0.58, "doubt": 0.15, "disguise": 0.06, "bend": 0.25},
+    "lund2013": {"share": 0.16, "doubt": 0.1, "disguise": 0.1},
     "hmr": {"share": 0.08, "doubt": 0.3, "disguise": 0.3, "loose": True},
-    "irf": {"share": 0.07, "disguise": 0.25},
+    "irf": {"share": 0.08, "disguise": 0.25},
 }
 
 
