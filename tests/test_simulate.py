@@ -3,6 +3,7 @@ import pytest
 
 from rtgaze.labels import LOST, SACCADE
 from rtgaze.simulate import simulate
+from rtgaze.simulate.patients import jerk_nystagmus, slow_saccade, square_wave_jerk
 
 
 def test_a_seed_fixes_the_gaze_and_the_viewer_is_the_same_at_any_rate():
@@ -31,3 +32,12 @@ def test_noise_and_loss_are_as_asked():
     gaze = simulate(60, noise=0.2, loss=0.1)
     assert np.nanstd(gaze.x - gaze.gaze.real) == pytest.approx(0.2, rel=0.02)
     assert np.isnan(gaze.x[gaze.labels != LOST]).mean() == pytest.approx(0.1, abs=0.01)
+
+
+def test_patients_move_as_described():
+    slow = simulate(movements=[slow_saccade(10j, peak_velocity=80)], rate=1000)
+    assert np.abs(np.diff(slow.gaze)).max() * 1000 == pytest.approx(80, rel=0.001)
+    beating = simulate(movements=jerk_nystagmus(6, quick_phase=-4, frequency=2) + square_wave_jerk(1j, pause=0.2))
+    jumps = [event for event in beating.events if event.label == SACCADE]
+    assert [event.end - event.start for event in jumps] == pytest.approx([-4] * 6 + [1j, -1j])
+    assert (jumps[5].offset, jumps[5].end, jumps[7].onset - jumps[6].offset) == pytest.approx((3, 0, 0.2))

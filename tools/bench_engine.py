@@ -11,6 +11,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import psutil
 from peers import Gaze, race, real_gaze, run_filterpy, run_remodnav
 
@@ -47,6 +48,16 @@ def whole_recording(gaze: Gaze, detectors: list[str]) -> None:
         print(f"detect      {name:16} {seconds:7.3f} s   {times['REMoDNaV'] / seconds:6.1f}x")
 
 
+def other_rates(gaze: Gaze) -> None:
+    """The same gaze, interpolated. The default detector steps on a clock, so a slow tracker's sample costs more."""
+    for rate in (60, 250, 1000):
+        t = np.arange(gaze[0][0], gaze[0][-1], 1 / rate)
+        resampled = t, np.interp(t, gaze[0], gaze[1]), np.interp(t, gaze[0], gaze[2])
+        print(f"at {rate} Hz")
+        one_sample((t[:20_000], resampled[1][:20_000], resampled[2][:20_000]), [rtgaze.detectors.DEFAULT])
+        whole_recording(resampled, [rtgaze.detectors.DEFAULT])
+
+
 def start_up() -> None:
     with tempfile.TemporaryDirectory() as cache:
         command = [sys.executable, "-c", "import rtgaze; rtgaze.Engine().push(0.0, 0.0, 0.0)"]
@@ -73,6 +84,7 @@ def main() -> None:
     memory(hours=8)
     one_sample(real_gaze(arguments.folder, 120), arguments.detector)
     whole_recording(real_gaze(arguments.folder, 3600), arguments.detector)
+    other_rates(real_gaze(arguments.folder, 600))
 
 
 if __name__ == "__main__":

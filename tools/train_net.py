@@ -18,7 +18,7 @@ STEPS = 7000
 SETS: dict[str, dict[str, Any]] = {
     "hollywood2": {"share": 0.14, "doubt": 0.9, "disguise": 0.5},
     "gazecom": {"share": 0.58, "doubt": 0.15, "disguise": 0.06, "bend": 0.25},
-    "lund2013": {"share": 0.16, "doubt": 0.1, "disguise": 0.1},
+    "lund2013": {"share": 0.16, "last_share": 0.04, "doubt": 0.1, "disguise": 0.1},
     "hmr": {"share": 0.08, "doubt": 0.3, "disguise": 0.3, "loose": True},
     "irf": {"share": 0.08, "disguise": 0.25},
 }
@@ -29,7 +29,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path, help="a folder that holds a folder for each set")
     parser.add_argument("--out", type=Path, default=SHIPPED)
     parser.add_argument("--without", nargs="+", default=[], choices=SETS, help="sets to leave out")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=3)
     parser.add_argument("--steps", type=int, default=STEPS)
     parser.add_argument("--device", default="cpu", help="torch's name for it")
     arguments = parser.parse_args()

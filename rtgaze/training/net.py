@@ -1,6 +1,7 @@
 """Fitting the weights of `net`: from scratch, or on from the shipped ones to a lab's own labels."""
 
 import logging
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,7 +20,9 @@ from rtgaze.training.net_torch import Model
 BATCH = 64
 REUSE, POOL = 4, 2048  # a new batch of crops is made after so many steps, and so many crops are kept to draw from
 IMPORTANCE = ((0.5, 4.0, 1.0, 1.0, 0.0), (0.3, 2.0, 0.6, 0.5, 1.0))  # of each question: when settled, and live
-RATE, DECAY = 8e-3, 0.1
+SIMULATED = 200  # recordings
+RATE, GENTLE_RATE, DECAY = 8e-3, 1e-3, 0.1
+CLOSING_STEPS = 0.07  # as a share of the steps
 TEACHERS, TEACHERS_STEPS = 3, 0.3  # how many, and the share of the steps that each gets: too few to learn by heart
 
 log = logging.getLogger("rtgaze")
@@ -73,7 +76,9 @@ def fit(network: Model, pool: Pool, steps: int, rate: float) -> None:
         inputs, quick, targets, weights, warm, _ = pool.draw()
         # A crop from mid-stream starts in the state that another ended in, so that long streams hold no surprise.
         state = state.detach() * warm.T
-        answers, state = network(inputs, quick, state, WINDOW if step % 4 else WINDOW - 12)  # slow trackers cut it short
+        answers, state = network(
+            inputs, quick, state, WINDOW if step % 4 else WINDOW - 12
+        )  # slow trackers cut it short
         loss = functional.binary_cross_entropy_with_logits(answers[..., :QUESTIONS], targets, weights * importance)
         optimiser.zero_grad()
         torch.autograd.backward(loss)
@@ -83,21 +88,30 @@ def fit(network: Model, pool: Pool, steps: int, rate: float) -> None:
             log.info("step %d of %d: loss %.4f", step, steps, loss.item())
 
 
-def _simulated_course(count: int, random: Random) -> Course:
-    return Course(simulated(count, random), share=0.14, disguise=0.97, bend=0.3)
+def _simulated_course(random: Random) -> Course:
+    return Course(simulated(SIMULATED, random), share=0.14, disguise=0.97, bend=0.3)
 
 
 def train(courses: Sequence[Course], path: Path, seed: int, steps: int, device: str = "cpu") -> None:
     """Fit a new network to `courses` and simulated gaze, and write it to `path`."""
     torch.manual_seed(seed)
     random = np.random.default_rng(seed)
-    courses = [*courses, _simulated_course(200, random)]
+    courses = [*courses, _simulated_course(random)]
     teachers = [Model() for _ in range(TEACHERS)]
     for teacher in teachers:
         fit(teacher, Pool(courses, random, device), round(TEACHERS_STEPS * steps), RATE)
     network = Model()
     fit(network, Pool(courses, random, device, teachers), steps, RATE)
+    _close(network, courses, seed, math.ceil(CLOSING_STEPS * steps), device)
     model.save(network.weights(), path)
+
+
+def _close(network: Model, courses: Sequence[Course], seed: int, steps: int, device: str) -> None:
+    """A few gentle steps on the coders' own labels settle whose idea of pursuit prevails."""
+    torch.manual_seed(seed)
+    pool = Pool(courses, np.random.default_rng(seed), device)
+    pool.shares = np.array([course.last_share or course.share for course in courses])
+    fit(network, pool, steps, GENTLE_RATE)
 
 
 def fine_tune(recordings: Sequence[Labelled], path: Path, seed: int, steps: int = 150) -> None:
@@ -108,6 +122,6 @@ def fine_tune(recordings: Sequence[Labelled], path: Path, seed: int, steps: int 
     torch.manual_seed(seed)
     network, random = Model(), np.random.default_rng(seed)
     network.take(model.load(model.SHIPPED)[0])
-    courses = [Course(recordings, share=0.86, disguise=0.1), _simulated_course(30, random)]
-    fit(network, Pool(courses, random, "cpu"), steps, 1e-3)
+    courses = [Course(recordings, share=0.86, disguise=0.1), _simulated_course(random)]
+    fit(network, Pool(courses, random, "cpu"), steps, GENTLE_RATE)
     model.save(network.weights(), path)

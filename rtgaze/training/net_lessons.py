@@ -57,6 +57,7 @@ class Course:
     share: float  # of all crops
     disguise: float  # the chance that a crop is made to look like another tracker's
     bend: float = 0.8  # and that its path is bent
+    last_share: float | None = None  # its share in the closing steps, if another
     loose: bool = False  # whether the coders skipped small saccades; then a disguised crop teaches pursuit alone
     doubt: float = 0.0  # how far earlier networks, if there are any, overrule its pursuit labels
 
@@ -95,7 +96,8 @@ class Course:
         if disguised and self.loose:
             weights[..., [IS_LOST, IS_FAST, IS_ONSET]] = 0
         quick = np.nan_to_num(traced.quick[samples[:, 1]])
-        return Crop(traced.inputs, quick, targets, weights, np.float32([begin < start]), np.float32([self.doubt]))
+        warm, doubt = np.array([[begin < start], [self.doubt]], np.float32)
+        return Crop(traced.inputs, quick, targets, weights, warm, doubt)
 
 
 def _in_order(recording: Labelled) -> Labelled:

@@ -10,7 +10,7 @@ from rtgaze.detectors.net import model
 from rtgaze.detectors.net.model import ANSWERS, CARRIED, HIDDEN, LIVE, MEMO, NOTED, SETTLED, TAPS, WINDOW
 from rtgaze.detectors.net.senses import ALL, QUICK
 
-INPUT_DROPOUT, DROPOUT = 0.02, 0.05
+INPUT_DROPOUT, DROPOUT = 0.02, 0.05  # shares of the inputs and of the hidden units
 
 
 class Model(nn.Module):

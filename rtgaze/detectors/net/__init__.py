@@ -20,10 +20,11 @@ from rtgaze.labels import FIXATION, LOST, PURSUIT
 
 REVISES = 0.216
 DROPOUT = 0.025  # seconds, or 1.5 intervals, for which the engine may go on settling without calling `step`
-LENIENCE = 1.0
+START = 0.6  # log odds at which a settled saccade begins
 LEAP = 3.0  # degrees
 _WEIGHTS = Weights.dtype
 
+# The margins of each `Choice`.
 LIVE = {
     "lose": 0.5,
     "regain": -2.0,
@@ -33,13 +34,12 @@ LIVE = {
     "to_pursuit": 0.03,
     "to_fixation": 0.16,
 }
-SETTLED = {"lose": 0.5, "regain": -1.1, "stop": -0.7, "pursue": 0.55, "to_pursuit": 0.02, "to_fixation": 0.04}
+SETTLED = {"lose": 0.5, "regain": -1.1, "stop": -0.9, "pursue": 0.4, "to_pursuit": 0.02, "to_fixation": 0.02}
 
 
 class NetState(Struct):
     weights: int  # their address; both eyes and every engine share one copy
     onset_odds: float
-    start_odds: float
     next_tick: int  # the first that has not been answered with hindsight
     next_point: int
     pencilled: int
@@ -66,7 +66,7 @@ def _is_leap(state: NetState, track: Track, index: int) -> bool:
 @kernel
 def _label_up_to(state: NetState, track: Track, stop: int, answers: Vector) -> None:
     """Give final labels. On a fast tracker, the points between two ticks get a blend of their answers."""
-    first = state.next_point
+    first, earlier = state.next_point, state.settled.label
     for index in range(first, stop):
         point, share = at(track, index), np.float32((index + 1 - first) / (stop - first))
         if is_lost(point):
@@ -74,11 +74,13 @@ def _label_up_to(state: NetState, track: Track, stop: int, answers: Vector) -> N
             continue
         for question in range(ANSWERS):
             state.between[question] = share * answers[question] + (np.float32(1) - share) * state.before[question]
-        starts = state.between[IS_FAST] > state.start_odds or _is_leap(state, track, index)
+        starts = state.between[IS_FAST] > START or _is_leap(state, track, index)
         label = choose(state.settled, state.between, starts, track.interval)
         if index >= track.settled:
             point.label = label
     state.next_point = stop
+    if state.settled.label != earlier:
+        state.pencilled = stop
     for question in range(ANSWERS):
         state.before[question] = answers[question]
 
@@ -134,7 +136,7 @@ def step(state: NetState, track: Track) -> int:
         return LOST
     answer_live(net, weights, senses.inputs)
     # A slow tracker has fewer chances to raise a false alarm, and fewer to catch a saccade, so it needs less proof.
-    needed = state.onset_odds - LENIENCE * math.log(max(track.interval / TICK, 1.0))
+    needed = state.onset_odds - math.log(max(track.interval / TICK, 1.0))
     label = choose(state.live, net.answers, net.answers[IS_ONSET] > needed, track.interval)
     point.p = confidence(net.answers, label)
     return label
@@ -143,8 +145,8 @@ def step(state: NetState, track: Track) -> int:
 class Net(Detector, frozen=True):
     """A recurrent network, trained on people's labels and on simulated gaze, for any tracker from 30 to 2000 Hz.
 
-    A saccade is announced once the network is `caution` sure of it: lower is earlier, higher gives fewer false alarms.
-    Settled labels do not depend on it. `model` is a file from `rtgaze train`, in place of the shipped weights.
+    `caution`, between 0 and 1, is how sure it must be to announce a saccade: lower is earlier, higher gives fewer false
+    alarms. `model` is a file from `rtgaze train`, in place of the shipped weights.
     """
 
     State = NetState
@@ -158,7 +160,7 @@ class Net(Detector, frozen=True):
 
     def start(self, state: NetState) -> None:
         state.weights = load(SHIPPED if self.model is None else Path(self.model)).ctypes.data
-        state.onset_odds, state.start_odds = math.log(self.caution / (1 - self.caution)), 0.5
+        state.onset_odds = math.log(self.caution / (1 - self.caution))
         for choice, margins in ((state.live, LIVE), (state.settled, SETTLED)):
             for name, margin in margins.items():
                 setattr(choice, name, margin)

@@ -1,17 +1,22 @@
 """From the network's log odds to labels that do not flicker."""
 
+import numpy as np
+
 from rtgaze.compiled import Struct, kernel
 from rtgaze.detectors.net.layers import Vector, sigmoid
 from rtgaze.detectors.net.model import IS_FAST, IS_LOST, IS_PSO, IS_PURSUIT
 from rtgaze.labels import FIXATION, LOST, PSO, PURSUIT, SACCADE
 
+NEW_SACCADE = -3.0  # an oscillation gives way to another saccade only below these odds
+MODESTY = np.float32(0.8)  # a fixation or pursuit is announced just as its odds swing its way, which flatters them
+
 
 class Choice(Struct):
-    """A label changes only when the odds pass a margin. All margins are log odds."""
+    """A label changes only when the log odds pass a margin."""
 
     label: int
-    lose: float
-    regain: float
+    lose: float  # a blink or noise begins above this
+    regain: float  # and ends below this
     stop: float  # a saccade goes on above this
     pursue: float  # after a saccade, pursuit is chosen above this
     to_pursuit: float  # seconds times log odds that it takes to change from fixation to pursuit
@@ -29,7 +34,7 @@ def choose(choice: Choice, answers: Vector, starts: bool, dt: float) -> int:
     if answers[IS_LOST] > (choice.regain if label == LOST else choice.lose):
         label = LOST
     elif label in (SACCADE, PSO) and (starts or answers[IS_FAST] > choice.stop or choice.age < choice.shortest):
-        label = PSO if answers[IS_PSO] > (-3.0 if label == PSO else 0.0) else SACCADE
+        label = PSO if answers[IS_PSO] > (NEW_SACCADE if label == PSO else 0.0) else SACCADE
     elif starts:
         label, choice.age = SACCADE, 0.0
     elif label in (FIXATION, PURSUIT):
@@ -46,9 +51,10 @@ def choose(choice: Choice, answers: Vector, starts: bool, dt: float) -> int:
 @kernel
 def confidence(answers: Vector, label: int) -> float:
     """The probability of `label`. A saccade's includes its oscillation."""
-    seen, fast, pursuit = 1.0 - sigmoid(answers[IS_LOST]), sigmoid(answers[IS_FAST]), sigmoid(answers[IS_PURSUIT])
+    seen = 1.0 - sigmoid(answers[IS_LOST])
     if label == LOST:
-        return 1 - seen
+        return float(1 - seen)
     if label in (SACCADE, PSO):
-        return seen * fast
-    return seen * (1 - fast) * (pursuit if label == PURSUIT else 1 - pursuit)
+        return float(seen * sigmoid(answers[IS_FAST]))
+    odds = answers[IS_PURSUIT] if label == PURSUIT else -answers[IS_PURSUIT]
+    return float(seen * sigmoid(-MODESTY * answers[IS_FAST]) * sigmoid(MODESTY * odds))
