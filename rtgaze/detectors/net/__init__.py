@@ -42,7 +42,7 @@ class NetState(Struct):
     onset_odds: float
     next_tick: int  # the first that has not been answered with hindsight
     next_point: int
-    pencilled: int
+    pencilled: int  # the first point that has not been pencilled in
     points: NDArray[np.int64] = array(int, RING)  # the point at which each tick ends, or -1 if it falls between two
     before: Vector = array(np.float32, ANSWERS)  # the answers of the last tick that settled
     between: Vector = array(np.float32, ANSWERS)
@@ -115,12 +115,8 @@ def _pencil_in(state: NetState, track: Track, until: float) -> None:
 
 @kernel
 def step(state: NetState, track: Track) -> int:
-    point, net, senses, weights = (
-        at(track, track.newest),
-        state.network,
-        state.senses,
-        record_at(state.weights, _WEIGHTS),
-    )
+    point, net, senses = at(track, track.newest), state.network, state.senses
+    weights = record_at(state.weights, _WEIGHTS)
     if point.absent:  # nothing more may come
         _settle(state, weights, track, math.inf)
         _label_up_to(state, track, track.newest, state.before)

@@ -101,8 +101,10 @@ def sense(senses: Senses, t: float, x: float, y: float, interval: float) -> int:
     if tracked and senses.tracked:
         _sense_step(senses, _times(position - senses.position, 1 / (t - senses.t)), t - senses.t)
     else:
-        senses.velocities[:] = 0
-        senses.inputs[:QUICK] = 0
+        for index in range(len(SMOOTHING)):
+            senses.velocities[index] = 0
+        for index in range(QUICK if tracked else ALL):
+            senses.inputs[index] = 0
         senses.fast_t, senses.takeoff = t, position
     if not tracked:
         senses.lost_t = t
@@ -115,8 +117,6 @@ def sense(senses: Senses, t: float, x: float, y: float, interval: float) -> int:
     if tracked:
         _fit_lines(senses, min(elapsed, MOST_TICKS * TICK))
         _sense_drift(senses, elapsed)
-    else:
-        senses.inputs[QUICK:] = 0
     senses.inputs[ALL - 2] = not tracked
     return max(1, int(min(elapsed / TICK + 0.5, MOST_TICKS)))
 
