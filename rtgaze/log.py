@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rtgaze.errors import UsageError
+from rtgaze.messages.alarms import Limit
 from rtgaze.messages.stream import Marker, Target
 from rtgaze.regions import Polygon, Region, settle
 
@@ -172,6 +173,17 @@ class UndoDrift(Command, frozen=True, tag="undo_drift"):
     """Take back the last drift correction, or all of them."""
 
     everything: bool = False
+
+
+class SetAlarms(Command, frozen=True, tag="alarms"):
+    """Replace all alarms. One whose limit is unchanged stays raised."""
+
+    alarms: tuple[Limit, ...]
+
+    def __post_init__(self) -> None:
+        for name, count in Counter(limit.metric for limit in self.alarms).most_common(1):
+            if count > 1:
+                raise UsageError(f"there are {count} alarms on {name}; give one, with both above and below if need be")
 
 
 Entry: TypeAlias = Samples | Marker | Target | Command

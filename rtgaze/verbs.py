@@ -2,14 +2,15 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import Any, Generic, Literal, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import Any, Generic, Literal, TypeVar, cast
 
 import numpy as np
 
-from rtgaze import log
+from rtgaze import entries, log, plugins
 from rtgaze.errors import UsageError
 from rtgaze.geometry import Screen
+from rtgaze.messages.alarms import Limit
 from rtgaze.regions import Region, Shape, Units, all_in_degrees, to_degrees
 
 Answer = TypeVar("Answer")
@@ -104,6 +105,11 @@ class Verbs(ABC, Generic[Answer]):
     def undo_drift(self, everything: bool = False) -> Answer:
         """Take back the last drift correction, or all of them, as is right after a new calibration."""
         return self._give(log.UndoDrift(bool(everything)), confirm=True)
+
+    def set_alarms(self, alarms: Iterable[Limit | Mapping[str, Any]]) -> Answer:
+        """Replace all alarms on the rolling metrics. Each is as `{"metric": "loss", "above": 0.2}`."""
+        fields = {"command": "alarms", "alarms": plugins.plain(list(alarms))}
+        return self._give(cast(log.Command, entries.from_fields(fields)), confirm=True)
 
 
 def _line(

@@ -108,15 +108,16 @@ class Controls:
             setattr(state, name, not getattr(state, name))
 
         menu = self._menu("Screen")
-        for key, (name, title) in enumerate(VIEWS.items(), 1):
+        for digit, (name, title) in enumerate(VIEWS.items(), 1):
             is_on = partial(lambda name: state.view == name, name)
-            menu.addAction(self._action(title, str(key), partial(setattr, state, "view", name), is_on))
+            menu.addAction(self._action(title, str(digit), partial(setattr, state, "view", name), is_on))
         menu.addSeparator()
         menu.addAction(self._action("Heat map", "H", partial(flip, "heat_map"), lambda: state.heat_map))
         menu.addAction(self._action("Regions", "G", partial(flip, "show_regions"), lambda: state.show_regions))
         menu.addAction(self._action("Stimulus…", "", self._choose_stimulus))
 
         menu = self._menu("View")
+        action: Callable[[], object]
         for title, key, action in (
             ("Zoom in", "Up", partial(head.zoom, 0.5)),
             ("Zoom out", "Down", partial(head.zoom, 2)),
@@ -158,7 +159,8 @@ class Controls:
         return action
 
     def _menu(self, title: str) -> QMenu:
-        button, menu = QToolButton(text=f"{title} ▾"), QMenu(self._window)
+        button, menu = QToolButton(), QMenu(self._window)
+        button.setText(f"{title} ▾")
         button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         button.setMenu(menu)

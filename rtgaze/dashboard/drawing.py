@@ -165,7 +165,8 @@ def add_plot(layout: Any, left: str = "", bottom: str = "", **options: Any) -> A
 
 def set_ticks(axis: Any, low: float, high: float, most: float) -> None:
     step = round_up((high - low) / max(most, 2))
-    values = np.arange(math.ceil(low / step), math.floor(high / step) + 1) * step
+    while len(values := np.arange(math.ceil(low / step), math.floor(high / step) + 1) * step) < 2:
+        step = round_up(0.4 * step)  # one number is no scale
     axis.setTicks([[(value, f"{value + 0:g}".replace("-", "−")) for value in values.round(9).tolist()]])
 
 

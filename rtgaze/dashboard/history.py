@@ -13,6 +13,7 @@ from rtgaze import log
 from rtgaze.dashboard.table import Array, Table
 from rtgaze.geometry import Floats
 from rtgaze.messages import Message
+from rtgaze.messages.alarms import ROLLING
 from rtgaze.messages.events import Event
 from rtgaze.messages.metrics import Metrics, Values
 from rtgaze.messages.stream import Target
@@ -21,7 +22,6 @@ SIDES = {"left_": log.LEFT, "right_": log.RIGHT}
 SIGNALS = (*(side + name for name in ("x", "y", "pupil") for side in ("", *SIDES)), "speed", "label")
 KINDS = ("fixation", "saccade", "pso", "pursuit", "blink", "loss", "unclassified")
 MEASURES = ("x", "y", "amplitude", "direction", "peak_velocity")
-ROLLING = Metrics.__struct_fields__[Metrics.__struct_fields__.index("window") + 1 :]
 NOTED = ("marker", "block", "regions", "alarm", "alarms", "exam")  # families of topics that are kept whole
 SPEED_SPAN = 0.006  # seconds over which speed is taken, or a fast tracker's noise would swamp it
 MOST_NOTES = 100_000  # of one topic

@@ -10,7 +10,7 @@ from rtgaze.dashboard.feed import Condition, Feed
 from rtgaze.dashboard.history import History
 from rtgaze.dashboard.playhead import Playhead
 from rtgaze.dashboard.theme import DARK, Theme
-from rtgaze.messages.alarms import Alarms, Limit
+from rtgaze.messages.alarms import Alarms, Limit, MeasureAlarm
 from rtgaze.messages.triggers import Regions
 from rtgaze.regions import Region
 
@@ -72,5 +72,8 @@ class State:
 
     def alarms(self, at: float | None = None) -> tuple[dict[str, Limit], tuple[str, ...]]:
         """The limit on each metric that has one, and the metrics that are past theirs."""
-        said = self.history.latest(Alarms, self.moment if at is None else at)
-        return ({limit.metric: limit for limit in said.limits}, said.raised) if said else ({}, ())
+        at = self.moment if at is None else at
+        said = self.history.latest(Alarms, at) or Alarms(at, (), ())
+        measured = {(each.metric, each.eye): each for each in self.history.notes(MeasureAlarm, stop=at)}.values()
+        limits = {limit.metric: limit for limit in (*said.limits, *(each.limit for each in measured))}
+        return limits, tuple(dict.fromkeys([*said.raised, *(each.metric for each in measured if each.raised)]))

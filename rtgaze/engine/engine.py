@@ -4,7 +4,7 @@ import heapq
 import itertools
 import math
 import struct
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from rtgaze import detectors, follower, log, plugins
 from rtgaze.compiled.outbox import Packed, unpack
 from rtgaze.detectors.contract import Detector
+from rtgaze.engine.alarms import Alarming, split_alarms
 from rtgaze.engine.columns import Side, chunks
 from rtgaze.engine.intake import LATEST_TIME, Counts
 from rtgaze.engine.machine import Eyes, Machine
@@ -21,10 +22,12 @@ from rtgaze.engine.metrics import LONGEST_WINDOW, PERIOD
 from rtgaze.engine.triggers import Triggers, WithNames
 from rtgaze.errors import UsageError
 from rtgaze.messages import Message
+from rtgaze.messages.alarms import Limit
 from rtgaze.messages.stream import BlockEnd, Marker, Target
 from rtgaze.verbs import Verbs
 
 MOST_WAITING = 100_000  # markers and targets that gaze has not reached yet; beyond it the earliest goes out at once
+MEASURED = "rtgaze.engine.alarms:Measured"  # recordings hold this name
 
 Said = list[Packed | Message]
 
@@ -36,11 +39,12 @@ class _Settings(plugins.Options, frozen=True):
     eyes: Eyes
     window: Annotated[float, msgspec.Meta(ge=PERIOD, le=LONGEST_WINDOW, multiple_of=PERIOD)]
     landing: bool
+    alarms: list[Limit]
     followers: dict[str, dict[str, Any]]
 
 
 def pop_followers(settings: dict[str, Any]) -> dict[str, Any]:
-    """Take the followers out of an engine's settings, with the short form `measures` written out.
+    """Take the followers out of an engine's settings, with `measures` and the alarms on them written out.
 
     >>> pop_followers({"measures": "k, entropy"})
     {'measures': {'names': ['k', 'entropy']}}
@@ -50,9 +54,14 @@ def pop_followers(settings: dict[str, Any]) -> dict[str, Any]:
         raise UsageError(f"followers is {followers!r}; map the name of each follower to its options")
     if isinstance(names, str):
         names = names.replace(",", " ").split()
-    if not names:
-        return dict(followers)
-    return {**followers, "measures": {**followers.get("measures", {}), "names": names}}
+    followers = dict(followers)
+    if names:
+        followers["measures"] = {**followers.get("measures", {}), "names": names}
+    if settings.get("alarms"):
+        settings["alarms"], measured = split_alarms(settings["alarms"])
+        if measured:
+            followers[MEASURED] = {"alarms": measured, "options": followers.get("measures", {})}
+    return followers
 
 
 class Engine(Verbs[list[Message]]):
@@ -62,6 +71,7 @@ class Engine(Verbs[list[Message]]):
     `"combined"`, or one is chosen (`"left"`, `"right"`), or they are followed `"separate"`. `window` is the span of
     the rolling metrics in seconds. `landing` predicts where each saccade ends. `followers` maps the name of each
     follower to its options, and `measures` is short for the names that the follower `measures` is to report.
+    `alarms` are limits on rolling metrics, as for `set_alarms`, or on any such measure.
 
     >>> engine = Engine("ivt")
     >>> for step in range(60):
@@ -82,10 +92,12 @@ class Engine(Verbs[list[Message]]):
         landing: bool = False,
         followers: Mapping[str, Mapping[str, Any]] | None = None,
         measures: Iterable[str] | str | None = None,
+        alarms: Sequence[Limit | Mapping[str, Any]] = (),
         **options: Any,
     ) -> None:
-        followers = pop_followers({"followers": followers, "measures": measures})
-        given = {"eyes": eyes, "window": window, "landing": landing, "followers": followers}
+        given: dict[str, Any] = {"eyes": eyes, "window": window, "landing": landing, "alarms": alarms}
+        given |= {"followers": followers, "measures": measures}
+        given["followers"] = pop_followers(given)
         own = plugins.configure(_Settings, given, "the engine")
         self.detector = detectors.make(detector, **options)
         name = f"{detector.__module__}:{detector.__qualname__}" if isinstance(detector, type) else detector
@@ -99,6 +111,8 @@ class Engine(Verbs[list[Message]]):
         self._followers = [follower.make(*named).start() for named in own.followers.items()]
         self._machine = machine = Machine(self.detector, own.eyes, own.window)
         self._triggers = Triggers(machine, own.landing)
+        self._alarms = Alarming(own.alarms, own.window)
+        self._is_bare = not (self._followers or self._alarms.active)  # then `push` has a short cut
         if self._followers:
             self._triggers.start_cursor()
         self._waiting: list[tuple[float, int, Message]] = []
@@ -115,7 +129,7 @@ class Engine(Verbs[list[Message]]):
 
         For two eyes, give `x`, `y` and `pupil` as (left, right) pairs. If the eyes come apart, name each `eye`.
         """
-        if isinstance(t, float) and isinstance(x, float) and eye is None and not self._followers:
+        if isinstance(t, float) and isinstance(x, float) and eye is None and self._is_bare:
             try:
                 _write_point(self._one_bytes, 0, t, x, y, pupil, _NAN)
             except struct.error:
@@ -147,8 +161,8 @@ class Engine(Verbs[list[Message]]):
         return self.feed(log.End())
 
     def standing(self) -> list[log.Command]:
-        """The commands that would give a new engine the same regions, drift correction and armed triggers."""
-        return self._triggers.standing()
+        """The commands that would give a new engine the same regions, drift correction, triggers and alarms."""
+        return [*self._triggers.standing(), *self._alarms.standing()]
 
     def prepare(self) -> None:
         """Load the code of the cursor, regions and boundaries now, so that nothing waits for it in mid-stream."""
@@ -183,7 +197,7 @@ class Engine(Verbs[list[Message]]):
         start, count = 0, len(samples)
         while start < count:
             stop, used = self._run(self._memory, samples, start)
-            said += self._triggers.named(self._machine.packed(used))
+            said += self._dressed(self._machine.packed(used))
             if stop == start:  # the pipeline will not take this sample until something is done
                 t = float(samples["t"][start])
                 said += self._release(t) if t >= self._machine.due[0] else self._reset_clock(t)
@@ -199,11 +213,14 @@ class Engine(Verbs[list[Message]]):
                 return self._release(self._now() if len(self._waiting) <= MOST_WAITING else self._waiting[0][0])
             case log.Tick(t):
                 self._ticked = t
-                return [*self._release(t), *self._triggers.named(self._machine.tick(t))]
+                return [*self._release(t), *self._dressed(self._machine.tick(t))]
             case log.Pause():
                 return self._interrupt("pause")
             case log.End():
                 return [*self._end_block(self._now()), *self._release(math.inf)]
+            case log.SetAlarms():
+                self._is_bare = False
+                return [*self._alarms.obey(entry, self._now())]
             case log.CorrectDrift() | log.UndoDrift():
                 before, said = self._triggers.drift(), self._triggers.obey(entry, self._now())
                 # A step in position would pass for a saccade, were it inside a block.
@@ -212,6 +229,13 @@ class Engine(Verbs[list[Message]]):
             case log.SetRegions() | log.ArmBoundary() | log.ArmGate() | log.Judge() | log.Disarm():
                 return [*self._triggers.obey(entry, self._now()), *self._release(self._now())]
         raise UsageError(f"the engine cannot take {entry!r}; feed it samples, markers, targets or commands")
+
+    def _dressed(self, said: list[Packed]) -> Sequence[Packed | Message]:
+        """With regions' names, and with the alarms that its metrics set off."""
+        if not (said and self._alarms.active):
+            return self._triggers.named(said)
+        parts = self._alarms.interleave(said[0])
+        return [self._triggers.named([part])[0] if isinstance(part, Packed) else part for part in parts]
 
     def _now(self) -> float:
         return max(self._machine.latest(), self._ticked)
@@ -228,7 +252,7 @@ class Engine(Verbs[list[Message]]):
 
     def _end_block(self, t: float) -> Said:
         self._ticked = -math.inf
-        said: Said = [*self._machine.close_block(t), *self._triggers.end_block(t)]
+        said: Said = [*self._machine.close_block(t), *self._triggers.end_block(t), *self._alarms.end_block(t)]
         self._machine.start_block()
         self._set_due()
         return said

@@ -4,9 +4,11 @@ import msgspec
 
 from rtgaze.errors import UsageError
 from rtgaze.messages.base import EyeMessage, Message
+from rtgaze.messages.metrics import Metrics
 from rtgaze.regions import settle
 
 LARGEST = 1e12
+ROLLING = Metrics.__struct_fields__[Metrics.__struct_fields__.index("window") + 1 :]
 
 
 class Limit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -30,13 +32,19 @@ class Limit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Alarm(EyeMessage, frozen=True):
-    """The alarm on `metric` was raised, or cleared. `value` is NaN if its limit was taken away."""
+    """The alarm on `metric` was raised, or cleared. `value` is NaN if its limit was taken away, or its block ended."""
 
     topic = "alarm"
     metric: str
     raised: bool
     value: float
     limit: Limit
+
+
+class MeasureAlarm(Alarm, frozen=True):
+    """The same, from a follower, for a measure that was asked for by name."""
+
+    topic = "alarm.measure"
 
 
 class Alarms(Message, frozen=True):

@@ -36,7 +36,8 @@ def command(
     if terminal:
         from rtgaze.cli.terminal import watch
 
-        with rtgaze.open("sim", screen=setup.screen, **setup.options | {"seconds": seconds or IN_TERMINAL}) as session:
+        setup.options["seconds"] = seconds or IN_TERMINAL
+        with rtgaze.open("sim", screen=setup.screen, **setup.options) as session:
             watch(session, "simulated gaze")
     else:
         from rtgaze.dashboard.state import Scenery

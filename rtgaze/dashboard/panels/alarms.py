@@ -15,12 +15,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from rtgaze.dashboard.history import ROLLING
 from rtgaze.dashboard.panels.base import Panel, quiet_table
 from rtgaze.dashboard.state import State
 from rtgaze.dashboard.streams import StreamFeed
 from rtgaze.dashboard.words import clock, quantity
-from rtgaze.messages.alarms import Alarm, Limit
+from rtgaze.messages.alarms import ROLLING, Alarm, Limit, MeasureAlarm
 
 SIDES = ("above", "below")
 MOST_SHOWN = 200
@@ -37,23 +36,23 @@ class AlarmPanel(Panel):
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
         self.table.cellPressed.connect(self._choose)
-        self.metric, self.side, self.level = QComboBox(), QComboBox(), QDoubleSpinBox()
+        self.chosen, self.side, self.level = QComboBox(), QComboBox(), QDoubleSpinBox()
         self.set, self.remove = QPushButton("Set"), QPushButton("Remove")
         for name in sorted(ROLLING, key=lambda name: quantity(name).title):
-            self.metric.addItem(quantity(name).title, name)
+            self.chosen.addItem(quantity(name).title, name)
         self.side.addItems(SIDES)
         self.level.setRange(-1e6, 1e6)
         self.level.setValue(20)
         self.level.setMinimumWidth(60)
-        self.metric.setMinimumWidth(100)
-        self.metric.currentIndexChanged.connect(lambda: self.level.setSuffix(" " + quantity(self._name).unit))
-        self.metric.setCurrentIndex(self.metric.findData("loss"))
+        self.chosen.setMinimumWidth(100)
+        self.chosen.currentIndexChanged.connect(lambda: self.level.setSuffix(" " + quantity(self._name).unit))
+        self.chosen.setCurrentIndex(self.chosen.findData("loss"))
         self.set.clicked.connect(lambda: self.changed.emit(self._with_limit))
         self.remove.clicked.connect(lambda: self.changed.emit(self._others))
         self._form = QWidget()
         grid = QGridLayout(self._form)
         grid.setContentsMargins(6, 4, 6, 4)
-        grid.addWidget(self.metric, 0, 0, 1, 2)
+        grid.addWidget(self.chosen, 0, 0, 1, 2)
         grid.addWidget(self.side, 0, 2)
         for column, widget in enumerate((self.level, self.set, self.remove)):
             grid.addWidget(widget, 1, column)
@@ -62,7 +61,7 @@ class AlarmPanel(Panel):
 
     @property
     def _name(self) -> str:
-        return str(self.metric.currentData())
+        return str(self.chosen.currentData())
 
     def refresh(self) -> None:
         state, theme, history = self.state, self.state.theme, self.state.history
@@ -72,7 +71,8 @@ class AlarmPanel(Panel):
             (describe(limit), *(("▲ raised", theme.bad) if name in raised else ("armed", theme.good)), name)
             for name, limit in limits.items()
         ] or [("No alarm is set", "", theme.quiet, "")]
-        for alarm in reversed(history.notes(Alarm)[-MOST_SHOWN:]):
+        said = history.notes(Alarm)[-MOST_SHOWN:] + history.notes(MeasureAlarm)[-MOST_SHOWN:]
+        for alarm in sorted(said, key=lambda alarm: -alarm.t):
             kind, eye = quantity(alarm.metric), "" if alarm.eye == "combined" else f", {alarm.eye}"
             text = f"{clock(alarm.t - history.origin)}  {kind.title}{eye} {kind.text(alarm.value)}"
             rows.append((text, "raised" if alarm.raised else "cleared", theme.quiet, alarm.t))
@@ -87,11 +87,12 @@ class AlarmPanel(Panel):
     def _choose(self, row: int) -> None:
         if not isinstance(place := self._rows[row][3], str):
             self.state.playhead.seek(place)
-        elif (index := self.metric.findData(place)) >= 0:
-            self.metric.setCurrentIndex(index)
+        elif (index := self.chosen.findData(place)) >= 0:
+            self.chosen.setCurrentIndex(index)
 
     def _others(self) -> list[Limit]:
-        return [limit for name, limit in self.state.alarms(math.inf)[0].items() if name != self._name]
+        limits = self.state.alarms(math.inf)[0]
+        return [limit for name, limit in limits.items() if name != self._name and name in ROLLING]
 
     def _with_limit(self) -> list[Limit]:
         """A metric keeps its limit on the other side."""

@@ -185,9 +185,9 @@ class Scene(PlotPanel):
             self._draw_fixations(sheet, np.full(len(path.x), 0.9))
             if state.view == "trace" and self.targets:
                 key = [("● predicted", theme.labels[labels.FIXATION]), ("■ unpredicted", theme.labels[labels.SACCADE])]
-                x = 6.0
+                left, low = 6.0, sheet.area.bottom() - sheet.em
                 for name, ink in key:
-                    x += sheet.text(x, sheet.area.bottom() - sheet.em, name, ink, behind=colour(theme.panel, 0.85)) + 12
+                    left += sheet.text(left, low, name, ink, behind=colour(theme.panel, 0.85)) + 12
 
     def _radii(self, sheet: Sheet) -> Array:
         """Areas grow with duration."""
