@@ -14,6 +14,7 @@ from rtgaze.clinic.cues import Begin, Figure, Open, check_format, read_cue
 from rtgaze.clinic.deviations import FEATURES
 from rtgaze.clinic.inferred import with_cues
 from rtgaze.clinic.norms import Norms, fit_norms
+from rtgaze.clinic.plan import EXAMS
 from rtgaze.clinic.stored import read_norms
 from rtgaze.errors import Error, UsageError
 from rtgaze.geometry import Floats, Screen
@@ -95,7 +96,7 @@ def exam_log(recording: files.Recording, name: str | None) -> list[log.Entry]:
     entries = list(recording.log())
     cues = (read_cue(entry.text) for entry in entries if isinstance(entry, Marker))
     if begin := next((cue for cue in cues if isinstance(cue, Begin)), None):
-        if name not in (None, begin.name):
+        if name not in (None, begin.name, *EXAMS.get(begin.name, ())):
             raise UsageError(f"it is a recording of the exam {begin.name}, not of {name}; name that one")
         return entries
     if name is None:

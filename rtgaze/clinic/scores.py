@@ -40,7 +40,7 @@ class Score(NamedTuple):
         value *= self.scale
         digits = 0 if self.unit in ("ms", "%", "Hz") or abs(value) >= 100 else 1 if abs(value) >= 10 else 2
         spread = "" if math.isnan(sd) else f" ± {sd * self.scale:.{digits}f}"
-        unit = self.unit if self.unit in ("", "%", "°", "°²", "°/s") else f" {self.unit}"
+        unit = self.unit if self.unit in ("", "%", "°", "°/s") else f" {self.unit}"
         return f"{round(value, digits) + 0.0:.{digits}f}{spread}{unit}"
 
 
@@ -54,8 +54,8 @@ SCORES = {
     "precision": Score("Precision", "°", 0),
     "rate_hz": Score("Sampling rate", "Hz", 0),
     "loss": Score("Gaze lost", "%", 0),
-    "bcea_68": Score("BCEA 68%", "°²", accuracy=CALIBRATED, precision=QUIET),
-    "bcea_95": Score("BCEA 95%", "°²", accuracy=CALIBRATED, precision=QUIET),
+    "bcea_68": Score("BCEA 68%", "deg²", accuracy=CALIBRATED, precision=QUIET),
+    "bcea_95": Score("BCEA 95%", "deg²", accuracy=CALIBRATED, precision=QUIET),
     "within_1": Score("Time within 1°", "%", accuracy=0.5, precision=QUIET),
     "within_2": Score("Time within 2°", "%", accuracy=1.0),
     "offset": Score("Offset from the target", "°", accuracy=CALIBRATED),

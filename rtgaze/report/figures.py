@@ -14,7 +14,7 @@ from rtgaze.report.page import Figure
 
 POSITION = "x (°)", "y (°)"
 EYE_COLOURS = {"combined": BLUE, "left": BLUE, "right": ORANGE}
-SPELT = {"°": "degrees", "°²": "square degrees", "/s": "a second", "/min": "a minute"}
+SPELT = {"°": "degrees", "/s": "a second", "/min": "a minute"}
 MOST_FIXATIONS, MOST_DOTS = 150, 1500
 HEAT_COLUMNS, HEAT_SIGMA = 80, 1.0
 
@@ -33,8 +33,8 @@ def scanpath(z: Points, durations: Floats, columns: int = 3, height: int = 240, 
     chart.line(z[shown].real, z[shown].imag, GREY, 0.7)
     chart.dots(z[shown].real, z[shown].imag, BLUE, np.minimum(1 + 6 * np.sqrt(durations[shown]), 12), 0.35)
     chart.dots(z[:1].real, z[:1].imag, RED, 2.5, 1)
-    which = f"The first {MOST_FIXATIONS} of {len(z)} fixations" if len(z) > MOST_FIXATIONS else f"{len(z)} fixations"
-    return Figure(chart.svg(), title, note=f"{which}: larger is longer, and red is the first.")
+    which = f"The first {MOST_FIXATIONS} of {len(z)}" if len(z) > MOST_FIXATIONS else len(z)
+    return Figure(chart.svg(), title, note=f"{which} fixations and pursuits: larger is longer, and red is the first.")
 
 
 def heat_map(z: Points, weights: Floats | None = None, columns: int = 3, height: int = 240) -> Figure:

@@ -84,9 +84,9 @@ class Replayed:
     def span(self) -> Limits:
         return (float(self.t[0]), max(float(self.t[-1]), self.t[0] + 0.1)) if len(self.t) else (0.0, 1.0)
 
-    def events(self, name: str, *columns: str) -> list[Floats]:
-        """Of the first eye that has any."""
-        own = self.result.events.filter(name=name)
+    def events(self, names: str, *columns: str) -> list[Floats]:
+        """Of the kinds in `names`, and of the first eye that has any."""
+        own = self.result.events.filter(self.result.events["name"].is_in(names.split()))
         own = own.filter(eye=own["eye"].min()) if len(own) else own
         return [own[column].to_numpy() for column in columns]
 
@@ -124,7 +124,7 @@ class Replayed:
         return found
 
     def scanpath(self, columns: int = 3, height: int = 240, title: str = "Scanpath") -> Figure:
-        x, y, duration = self.events("fixation", "x", "y", "duration")
+        x, y, duration = self.events("fixation pursuit", "x", "y", "duration")
         return figures.scanpath(x + 1j * y, duration, columns, height, title)
 
     def saccades(self) -> tuple[Floats, Floats]:

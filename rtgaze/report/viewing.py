@@ -28,6 +28,7 @@ FEATURES = {
     "priority": Score("Viewing priority", ""),
 }
 LEVEL, USUAL_RANKS = 0.05, (0.025, 0.975)
+TRACED = 10.0  # seconds of the first clip
 STAND_IN = (
     "Viewing priority says how much a fixation went where the controls looked at that moment: 0.5 is chance. Its "
     "formula is rtgaze's own stand-in for that of Marsman et al., so its values are not comparable with published ones."
@@ -64,7 +65,7 @@ def viewing_page(
         Section("Priority by clip", [_clips(cohort)]),
         Section("Classification", _classification(cohort)),
         Section("Perimetry", _perimetry(cohort, people, fields)),
-        Section("Everyone's gaze", [_pooled(cohort)]),
+        Section("Everyone's gaze", [_traces(cohort), _pooled(cohort)]),
         Section("Maps", [NO_LOCATING, KEY, *averages]),
         Section("Each patient", [block for index in patients for block in _patient(cohort, index)]),
         Section("Scores and data quality", [_people(cohort)]),
@@ -161,6 +162,16 @@ def _perimetry(cohort: Cohort, people: People, fields: Fields) -> list[Table | F
     return [*([Figures(pictures, 2)] if pictures else []), *([Table(head, rows)] if rows else [])]
 
 
+def _traces(cohort: Cohort) -> Figures:
+    own = [viewing for viewing in cohort.viewings if viewing.clip == cohort.clips[0]]
+    shown, seconds = limits(*(v.z.real for v in own), trim=0.005), max(v.offset.max(initial=0.1) for v in own)
+    chart = Chart((0, min(seconds, TRACED)), shown, ("Time into the clip (s)", "x (°)"))
+    for v in own:
+        early, colour = v.onset < TRACED, BLUE if groups.is_control(v.group) else ORANGE
+        chart.line(np.column_stack([v.onset, v.offset])[early].ravel(), np.repeat(v.z.real[early], 2), colour, 0.8, 0.5)
+    return Figures([Figure(chart.svg(), f"Fixations on {cohort.clips[0]}", {"controls": BLUE, "patients": ORANGE})])
+
+
 def _pooled(cohort: Cohort) -> Figures:
     z = np.concatenate([viewing.z for viewing in cohort.viewings])
     durations = np.concatenate([viewing.offset - viewing.onset for viewing in cohort.viewings])
@@ -203,8 +214,8 @@ def _patient(cohort: Cohort, index: int) -> list[Figures]:
     title = f"{person} ({cohort.groups[person]}): priority {number(cohort.features['priority'][index])}"
     labels = "Direction (°): 0 is right, 90 up"
     sizes, usual = cohort.amplitudes[index], np.apply_along_axis(_median, 0, cohort.amplitudes[~cohort.is_patient])
-    amplitudes = Chart((-10, 350), (0, limits(sizes, usual, [0])[1]), (labels, "Amplitude (°)"), 2, 140)
-    ranks = Chart((-10, 350), (-0.08, 1.08), (labels, "Rank"), 2, 140)
+    amplitudes = Chart((-9, 349), (0, limits(sizes, usual, [0])[1]), (labels, "Amplitude (°)"), 2, 140)
+    ranks = Chart((-9, 349), (-0.08, 1.08), (labels, "Rank"), 2, 140)
     for row, colour in enumerate((BLUE, ORANGE)):
         amplitudes.line(maps.DIRECTIONS, usual[row], colour, 1, dash=3)
         for chart, values in ((amplitudes, sizes[row]), (ranks, cohort.amplitude_ranks[index, row])):

@@ -99,7 +99,7 @@ class Observer:
         elif math.isnan(self._target.real) and not math.isnan(target.real):
             self._busy = max(self._busy, t + (self.traits.latency or 0))
         self._t, self._target = t, target
-        if t >= self._busy and not math.isnan(target.real):
+        if t >= self._busy and (self.traits.nystagmus or not math.isnan(target.real)):
             self._look(t)
         return samples
 
@@ -153,7 +153,8 @@ class Observer:
         traits, moving = self.traits, self._set_out <= t
         times, way = self._path_so_far()
         behind = way[-1] - complex(np.interp(t - (traits.lag or 0), times, way)) if moving else 0
-        error = (-self._target if self.anti else self._target) - behind - self._eye
+        goal = 0j if math.isnan(self._target.real) else -self._target if self.anti else self._target
+        error = goal - behind - self._eye
         if traits.nystagmus and not moving and t >= self._next_beat:
             onset = t if t - self._next_beat > REFRACTORY else self._next_beat + REFRACTORY
             self._next_beat = onset + 1 / traits.beats - REFRACTORY

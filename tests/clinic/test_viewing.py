@@ -87,6 +87,8 @@ def test_the_kernel_is_the_papers():
     assert classifier.kernel_of(distance, np.arange(2), 2.0, False)[0, 1] == pytest.approx(
         math.exp(-((2 + 3) ** 2) / 8)
     )
+    one = classifier.distances(np.array([[[0.0, 0]], [[3, 4]]]))
+    assert classifier.kernel_of(one, np.arange(2), None, True)[0, 1] == pytest.approx(math.exp(-5))
 
 
 @pytest.mark.parametrize("kind", ["fixation", "saccade", "priority"])
@@ -96,6 +98,13 @@ def test_nothing_is_fitted_on_the_test_fold(kind):
     changed = [v._replace(z=v.z * 0.5, saccades=v.saccades * 0.5) if v.person == "p00" else v for v in VIEWINGS]
     before, after = (Cohort(each).classify(kind) for each in (VIEWINGS, changed))
     assert before.folds == 8 and np.isclose(before.evidence, after.evidence, rtol=1e-9).sum() == 1
+
+
+def test_one_clip_is_judged_by_itself():
+    pytest.importorskip("sklearn")
+    others_changed = [v if v.clip == "clip 1" else v._replace(z=v.z * 0.5) for v in VIEWINGS]
+    before, after = (Cohort(each).classify(clip="clip 1").evidence for each in (VIEWINGS, others_changed))
+    assert np.isfinite(before).all() and (before == after).all()
 
 
 def field(db):
@@ -112,6 +121,8 @@ def test_the_integrated_visual_field():
 def test_fixations_correlate_with_a_field_that_they_keep_to():
     narrow = [v._replace(z=v.z * 0.2) if v.person == "p15" else v for v in VIEWINGS]
     tunnel = {"left": {z: 30.0 * (abs(z) < 5) for z in perimetry.OVERLAP}}
+    ranks = Cohort(narrow).rank_maps[-1]
+    assert ranks[11, 21] == 1 and np.nanmax(ranks[:, :10]) == 0
     assert Cohort(narrow).against_field("p15", tunnel).r > 0.5
 
 

@@ -90,10 +90,9 @@ class Cohort:
 
     @cached_property
     def rank_maps(self) -> Floats:
-        ranks = self._ranks(np.array([maps.standardised(heat) for heat in self.heat_maps]))
-        # Where nobody looked, a standardised map differs from the others only by how peaked it is elsewhere.
-        looked = np.maximum(self.heat_maps, self.heat_maps[~self.is_patient].mean(axis=0)) >= maps.THINNEST
-        return np.where(looked, ranks, math.nan)
+        """Of shares. The paper ranks z-scores, by which a narrow viewer seems to favour where they never looked."""
+        shares = np.array([heat / max(len(own), 1) for heat, own in zip(self.heat_maps, self.fixations, strict=True)])
+        return np.where(self.heat_maps.max(axis=0) >= maps.THINNEST, self._ranks(shares), math.nan)
 
     @cached_property
     def priority_maps(self) -> Floats:

@@ -49,10 +49,6 @@ def smooth_priority_map(z: Points, priorities: Floats) -> Floats:
     return heat_map(z[known], priorities[known]) / np.where(weight >= THINNEST, weight, math.nan)
 
 
-def standardised(heat: Floats) -> Floats:
-    return np.asarray((heat - heat.mean()) / (heat.std() or math.nan))
-
-
 def by_direction(saccades: Points) -> Floats:
     """Two rows, of the median and the largest amplitude in each of `DIRECTIONS`."""
     bins, sizes = np.round(np.angle(saccades, deg=True) / 20) % len(DIRECTIONS), np.abs(saccades)
