@@ -64,6 +64,8 @@ def open_feed(name: str, screen: Screen | None, options: dict[str, Any]) -> Feed
         raise UsageError(
             f"{name} is no file or source; the sources are {', '.join(sorted(plugins.installed('source')))}"
         )
+    if "record" in options:
+        raise UsageError(f"{name} is already a file; to record it anew, view the source replay:{name}")
     from rtgaze.dashboard.recordings import FileFeed
 
     reading, options = files.split_options(options)

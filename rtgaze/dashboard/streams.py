@@ -1,5 +1,6 @@
 """A running engine, seen as any client sees it."""
 
+import math
 import time
 
 import numpy as np
@@ -12,6 +13,7 @@ from rtgaze.files.parts.tally import RESET
 from rtgaze.geometry import Screen
 from rtgaze.live.session import Session
 from rtgaze.messages import Message
+from rtgaze.messages.alarms import Alarms
 from rtgaze.messages.triggers import Regions
 
 KEEP = 600.0  # seconds that can be scrolled back
@@ -50,7 +52,7 @@ class StreamFeed(Feed):
                 self._heard, self._failure = now, ""
             if status.run != self._run and status.state == "streaming":
                 self._run = status.run
-                messages = [*self._standing_regions(), *messages]
+                messages = [*self._standing(), *messages]
         except Error as error:
             self._failure = str(error)
         samples = self.session.samples()
@@ -59,15 +61,17 @@ class StreamFeed(Feed):
             resets = np.flatnonzero(np.diff(samples["t"], prepend=self.history.samples.t[-1:].sum()) < -RESET)
             if len(resets) and (resets[-1] or len(self.history.samples)):
                 # What went before has no place on the new time axis.
-                self.history, samples = History(KEEP), samples[resets[-1] :]
+                self.history, self._run, samples = History(KEEP), "", samples[resets[-1] :]
                 messages = [message for message in messages if message.t <= samples["t"][-1] + RESET]
             self.history.add_samples(samples)
         self.history.add_messages(messages)
 
-    def _standing_regions(self) -> list[Message]:
-        """They may have been set before this window came."""
-        found = [command for command in self.session.standing() if isinstance(command, log.SetRegions)]
-        return [Regions(self.status.t, each.regions, each.t or self.status.t) for each in found]
+    def _standing(self) -> list[Message]:
+        """Regions may have been set before this window came. An earlier server's are gone, as are its alarms."""
+        t = float(np.nan_to_num(self.history.last, nan=-math.inf))
+        found = (command for command in self.session.standing() if isinstance(command, log.SetRegions))
+        given = next(found, log.SetRegions(()))
+        return [Regions(t, given.regions, given.t or self.status.t), Alarms(t, (), ())]
 
     def condition(self) -> Condition:
         status, silence = self.status, time.perf_counter() - self._sampled

@@ -1,0 +1,53 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from rtgaze.cli import main
+from tests.helpers import RTGAZE
+
+
+def test_demo_and_view_save_a_screenshot(dashboard, tmp_path, arff):
+    for name, what in (("demo", []), ("view", [str(arff), "--compare", "human", "--theme", "light"])):
+        path = tmp_path / f"{name}.png"
+        arguments = [name, *what, "--detector", "ivt", "--seconds", "0.5", "--screenshot", str(path)]
+        assert main(arguments) == 0
+        saved = path.read_bytes()
+        assert len(saved) > 20_000
+        assert main(arguments) == 1 and path.read_bytes() == saved
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["absent.asc"], "absent.asc"),
+        (["tobi"], "the sources are"),
+        (["5590", "--detector", "ivt"], "its own settings"),
+        (["FILE", "--theme", "pink"], "dark or light"),
+        (["FILE", "--compare", "tracker"], "no tracker labels"),
+        (["FILE", "--model", "m.txt"], "--regions"),
+        (["FILE", "--stimulus", "FILE"], "as a picture"),
+        (["FILE", "--record", "x.mcap"], "already a file"),
+    ],
+)
+def test_a_wrong_call_is_one_line(dashboard, arff, capsys, arguments, cause):
+    detector = ["--detector", "ivt"] * ("FILE" in arguments)
+    assert main(["view", *(str(arff) if each == "FILE" else each for each in arguments), *detector])
+    assert cause in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_without_pyqtgraph_the_demo_runs_in_the_terminal(dashboard, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "pyqtgraph", None)
+    assert main(["demo", "--detector", "ivt", "--seconds", "3", "--set", "speed=20"]) == 0
+    out, err = capsys.readouterr()
+    assert "saccade" in out and "pip install 'rtgaze[gui]'" in err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+@pytest.mark.parametrize("display", [{}, {"DISPLAY": "unix:absent"}], ids=["none", "broken"])
+def test_without_a_display_the_demo_runs_in_the_terminal(dashboard, display):
+    kept = {name: value for name, value in os.environ.items() if "DISPLAY" not in name and name != "QT_QPA_PLATFORM"}
+    command = [*RTGAZE, "demo", "--detector", "ivt", "--seconds", "3", "--set", "speed=20"]
+    done = subprocess.run(command, env=kept | display, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0 and "saccade" in done.stdout and "For the window" in done.stderr
