@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from rtgaze.dashboard.window import Window
 
 SLOWEST, FASTEST = 1 / 64, 64
-NOT_OURS = "only a server's owner can record, as no client may name a file on it; use 'rtgaze serve --record FILE'"
+NOT_OURS = "a client may not name a file, so cannot record; start the server with 'rtgaze serve --record FILE'"
 
 
 class Controls:
@@ -181,6 +181,7 @@ class Controls:
     def _mark(self, feed: StreamFeed) -> None:
         feed.heard().mark(self.marker.text() or f"mark {self._marks + 1}")
         self._marks += 1
+        self.marker.home(False)
         self.marker.clearFocus()
 
     def _export(self) -> None:

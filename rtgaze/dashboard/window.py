@@ -83,7 +83,7 @@ class Window(QMainWindow):
         due = [
             (then + panel.period, panel)
             for panel, (then, drawn) in self._refreshed.items()
-            if drawn != shown and then + panel.period <= now and not panel.visibleRegion().isEmpty()
+            if drawn != shown and then + panel.period <= now and panel.isVisible()
         ]
         slow = sorted((each for each in due if each[1].period), key=lambda each: each[0])
         for _, panel in [each for each in due if not each[1].period] + slow[:1]:

@@ -103,10 +103,10 @@ def test_the_four_views(view, press, tmp_path):
         press(window, key)
         pictures.append(window.scene.grab().toImage())
         if key == "4":
-            assert list(dict.fromkeys(window.scene.targets))[-5:] == list("aczbd")
+            assert window.scene.targets[1:] == list("aczbd")  # gaze starts in the middle
     assert all(a != b for index, a in enumerate(pictures) for b in pictures[:index])
     unpredicted = [target is None for target in window.scene.targets]
-    assert unpredicted == (window.scene.path.y > 5).tolist() and any(unpredicted)
+    assert unpredicted[1:] == [False, False, True, False, False]
     scenery.tracer = None
     window.picture()
     assert "--model" in window.scene.caption

@@ -83,6 +83,13 @@ def test_it_pauses_and_scrolls_back_while_the_stream_goes_on(view, wait, press):
     wait(lambda: head.cursor == history.last)
 
 
+def test_every_panel_keeps_up_by_itself(view, wait):
+    window = view("sim", detector="ivt", speed=10)
+    then = window.state.history.last + 5
+    wait(lambda: window.traces.t[-1] > then and (window.scene.path.onset > then).any())
+    wait(lambda: window.events.table.model().onsets[-1] > then and window.main_sequence.points["combined"][1].size)
+
+
 def test_a_source_that_ends_says_so(view, wait):
     window = view("sim", detector="ivt", speed=4, seconds=8, eyes="separate", binocular=True)
     wait(lambda: window.state.condition.word == "Ended")

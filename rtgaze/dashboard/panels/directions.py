@@ -55,7 +55,11 @@ class Directions(Panel):
 
         ends = amplitude[in_view] * np.exp(1j * np.radians(direction[in_view])) * radius / (rings * ring)
         sheet.marks(x + ends.real, y - ends.imag, 0.2 * em, QColor(theme.labels[labels.SACCADE]))
-        key = [("in view", theme.labels[labels.SACCADE]), (f"all {len(rows)}, by count", theme.quiet)]
+        separate = len(self.state.history.events_of) > 1
+        key = [
+            (f"{self.state.history.eye} eye" if separate else "in view", theme.labels[labels.SACCADE]),
+            (f"all {len(rows)}, by count", theme.quiet),
+        ]
         sheet.key(x + em / 2, sheet.area.bottom() - 0.8 * em, key, theme.quiet, CENTRE)
         if self.state.is_stale:
             sheet.veil(theme)

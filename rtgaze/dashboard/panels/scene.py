@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPixmap
 
 from rtgaze import labels
 from rtgaze.dashboard import backdrop
-from rtgaze.dashboard.drawing import CENTRE, Canvas, Sheet, add_plot, set_ticks, steady_range
+from rtgaze.dashboard.drawing import CENTRE, RIGHT, Canvas, Sheet, add_plot, set_ticks, steady_range
 from rtgaze.dashboard.panels.base import PlotPanel
 from rtgaze.dashboard.scanpath import Scanpath, Tracing, fixations, placed
 from rtgaze.dashboard.state import VIEWS, State
@@ -117,6 +117,9 @@ class Scene(PlotPanel):
         if self.caption:
             room, behind = sheet.area.width() - 12, colour(theme.panel, 0.85)
             sheet.text(6, sheet.em / 2, self.caption, theme.ink, room=room, behind=behind)
+        if state.heat_map and state.view == "gaze":
+            note, low = "heat: time in fixations", sheet.area.bottom() - 0.6 * sheet.em
+            sheet.text(sheet.area.right() - 4, low, note, theme.quiet, RIGHT, behind=colour(theme.panel, 0.85))
         if state.is_stale:
             sheet.veil(theme)
 

@@ -36,7 +36,7 @@ EVENT_NAMES = {1: "fixation", 2: "saccade", 4: "oscillation", 3: "pursuit", 5: "
 TINTS = (0.0, 0.07, 0.36, 0.22, 0.36, 0.3)  # of the shading, by label
 LIMITS = {"x": 90.0, "y": 90.0, "speed": 1200.0, "pupil": math.inf}  # beyond them is no eye, and no axis follows
 SPACING = 5  # pixels between rows
-MOST_MARKERS = 200
+MOST_MARKERS, MOST_LINES = 200, 20
 
 
 class Traces(PlotPanel):
@@ -53,7 +53,7 @@ class Traces(PlotPanel):
         self._pressed = self._dragged = math.nan
         self.plots.ci.setSpacing(SPACING)
         self._canvases, self._rows = [], {}
-        for index, name in enumerate(("key", *ROWS, "lanes")):
+        for index, name in enumerate(("key", "markers", *ROWS, "lanes")):
             label = f"<center>{ROWS[name].label}</center>" if name in ROWS else ""
             plot = self._rows[name] = add_plot(self.plots, label, row=index, col=0)
             plot.hideAxis("bottom")
@@ -63,6 +63,7 @@ class Traces(PlotPanel):
             draw = partial(self._draw_row, name) if name in ROWS else getattr(self, f"_draw_{name}")
             self._canvases.append(Canvas(plot, draw))
         self._has_pupil = False
+        self._markers: list[Marker] = []
         self._laid_out: object = None
 
     def dress(self) -> None:
@@ -70,7 +71,7 @@ class Traces(PlotPanel):
         theme = self.state.theme
         self._tints = [blend(name, theme.panel, tint) for name, tint in zip(theme.labels, TINTS, strict=True)]
         self._inks = [QColor(name) for name in theme.labels]
-        for name in ("key", "lanes"):
+        for name in ("key", "markers", "lanes"):
             self._rows[name].getAxis("left").setPen(theme.panel)
         self._canvases[0].update()
 
@@ -135,10 +136,15 @@ class Traces(PlotPanel):
 
     def _lay_out(self) -> None:
         """Many trackers give no pupil, and then the other rows have its room."""
-        if self._laid_out == (key := (self.height(), self._has_pupil, list(self.lanes))):
+        has_markers = self.state.history.latest(Marker, math.inf) is not None
+        if self._laid_out == (key := (self.height(), self._has_pupil, has_markers, list(self.lanes))):
             return
         self._laid_out, em = key, self.fontMetrics().height()
-        heights: dict[str, float] = {"key": em + 4, "lanes": len(self.lanes) * (em + 2) + em + 8}
+        heights: dict[str, float] = {
+            "key": em + 4,
+            "markers": em * has_markers,
+            "lanes": len(self.lanes) * (em + 2) + em + 8,
+        }
         weights = {name: row.weight * (name != "pupil" or self._has_pupil) for name, row in ROWS.items()}
         room = max(self.height() - sum(heights.values()) - len(self._rows) * SPACING - 4, 0)
         heights |= {name: room * weight // sum(weights.values()) for name, weight in weights.items()}
@@ -149,6 +155,7 @@ class Traces(PlotPanel):
         names = (self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(4.4 * em)) for name in self.lanes)
         ticks = [(1 - (index * (em + 2) + em / 2) / heights["lanes"], name) for index, name in enumerate(names)]
         self._rows["lanes"].getAxis("left").setTicks([ticks])
+        self._rows["markers"].getAxis("left").setTicks([[(0.5, "markers")]])
 
     def _across(self, sheet: Sheet, t: Any) -> Any:
         head = self.state.playhead
@@ -181,7 +188,9 @@ class Traces(PlotPanel):
         for each, values in curves.items():
             y = sheet.y(values.astype(float)).clip(-area.height(), 2 * area.height())
             sheet.curve(x, y, QColor(theme.right if each.startswith("right") else theme.ink), joined)
-        self._draw_markers(sheet, named=name == "x")
+        for marker in self._markers if len(self._markers) <= MOST_LINES else ():
+            x = round(self._across(sheet, marker.t))
+            sheet.line(x, 0, x, area.bottom(), QColor(theme.quiet), dashed=True)
         self._draw_cursor(sheet, area.bottom())
         if self.state.is_stale:
             sheet.veil(theme)
@@ -192,17 +201,13 @@ class Traces(PlotPanel):
         fills = [inks[min(each, labels.LOST)] for each in label.astype(int).tolist()]
         sheet.bands(self._across(sheet, onset), self._across(sheet, offset), fills, top, height)
 
-    def _draw_markers(self, sheet: Sheet, named: bool) -> None:
-        theme, free = self.state.theme, -math.inf
-        for marker in self._markers:
-            x = round(self._across(sheet, marker.t))
-            crowded = len(self._markers) > 20
-            if named or not crowded:
-                sheet.line(x, 0, x, sheet.em if crowded else sheet.area.bottom(), QColor(theme.quiet), not crowded)
-        for marker in self._markers if named else ():
-            if (x := self._across(sheet, marker.t) + 4) > free:
-                behind = colour(theme.panel, 0.85)
-                free = x + sheet.text(x, sheet.em / 2, marker.text, theme.ink, room=12 * sheet.em, behind=behind) + 8
+    def _draw_markers(self, sheet: Sheet) -> None:
+        """Each is named as far as the next one leaves room."""
+        theme, places = self.state.theme, [round(self._across(sheet, marker.t)) for marker in self._markers]
+        for marker, x, end in zip(self._markers, places, [*places[1:], sheet.area.right()], strict=False):
+            sheet.line(x, 0, x, sheet.em, QColor(theme.quiet))
+            if (room := min(end - x - 8, 20 * sheet.em)) > 2 * sheet.em:
+                sheet.text(x + 4, sheet.em / 2, marker.text, theme.ink, room=room)
 
     def _draw_cursor(self, sheet: Sheet, bottom: float) -> None:
         if not self.state.playhead.is_following:

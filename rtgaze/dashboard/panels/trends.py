@@ -82,7 +82,8 @@ class Trends(Panel):
             level = box.bottom() - (limit - low) * scale
             sheet.line(box.left(), level, box.right(), level, QColor(theme.bad), dashed=True)
         ink = QColor(theme.quiet if self.state.is_stale else theme.accent)
-        sheet.curve(x, y, ink)
+        steps = np.diff(t, append=t[-1])
+        sheet.curve(x, y, ink, steps <= 3 * np.median(steps))
         sheet.marks(x[-1], y[-1], 2, ink)
         for level, value in ((box.bottom() - 2, low), (box.top() + 2, high))[: 2 * scaled - (scaled and low == high)]:
             sheet.text(box.right() + 6, level, number(value * quantity(name).scale), theme.quiet)
