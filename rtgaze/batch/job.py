@@ -35,13 +35,14 @@ class Record(msgspec.Struct):
     format: int
     rtgaze: str
     source: str
-    source_state: tuple[int, int]  # bytes, and when last changed, in ns
+    source_state: tuple[int, int]  # bytes, and when last changed, in ns; with its companions
     request: dict[str, Any]
     settings: dict[str, Any]  # of the engine, in full
     info: dict[str, Any]
     summary: list[dict[str, Any]]  # a row for each eye followed
     trials: list[dict[str, Any]]
     files: list[str]
+    companions: list[str] = []  # such as sidecars
 
 
 class Outcome(msgspec.Struct):
@@ -71,7 +72,8 @@ class Job(msgspec.Struct):
             return None
         differing = {
             "another file": record.source != str(self.source),
-            "the file as it was before": self.source.exists() and record.source_state != _state(self.source),
+            "the file as it was before": self.source.exists()
+            and record.source_state != _state(self.source, record.companions),
             "other settings": record.request != self._request(),
             f"rtgaze {record.rtgaze}": record.rtgaze != rtgaze.__version__,
             "a run whose files are no longer all there": not all((self.folder / n).exists() for n in record.files),
@@ -108,7 +110,8 @@ class Job(msgspec.Struct):
 
         reading, settings = files.split_options(self.request.options)
         recording = files.read(self.source, screen=self.request.screen, **reading)
-        engine, state = engine_for(recording, settings), _state(self.source)
+        companions = list(map(str, recording.companions))
+        engine, state = engine_for(recording, settings), _state(self.source, companions)
         partial.mkdir(parents=True)
         try:
             info, summary, trials = write_outputs(recording, engine, self.request, partial, self.folder.name)
@@ -116,7 +119,7 @@ class Job(msgspec.Struct):
             raise Error(str(error) if str(self.source) in str(error) else f"{self.source}: {error}") from None
         names = sorted(path.name for path in partial.iterdir())
         origin = FORMAT, rtgaze.__version__, str(self.source), state
-        record = Record(*origin, self._request(), engine.settings, info, summary, trials, names)
+        record = Record(*origin, self._request(), engine.settings, info, summary, trials, names, companions)
         write_json(partial / SETTINGS, record)
         return record
 
@@ -147,6 +150,7 @@ def write_json(path: Path, value: Any) -> None:
     path.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
 
-def _state(source: Path) -> tuple[int, int]:
-    states = [path.stat() for path in (source.iterdir() if source.is_dir() else [source]) if path.is_file()]
+def _state(source: Path, companions: list[str]) -> tuple[int, int]:
+    paths = [*(source.iterdir() if source.is_dir() else [source]), *map(Path, companions)]
+    states = [path.stat() for path in paths if path.is_file()]
     return sum(state.st_size for state in states), max(state.st_mtime_ns for state in states)

@@ -28,11 +28,13 @@ def read(file: File, options: ReadOptions) -> Recording | None:
     if re.search(r"(?im)^\s?@relation\b", top) and (end := re.search(r"(?im)^\s?@data\b", top)):
         header = top[: end.end()]
         names = [name.strip("'\"") for name in re.findall(r"""(?im)^\s?@attribute\s+('.*?'|".*?"|\S+)""", header)]
-        sizes = dict(re.findall(r"(?m)^%\s?@metadata\s+(\w+)\s+(\d+\.?\d*)", header.lower()))
+        sizes = dict(re.findall(r"(?m)^%\s?@metadata\s+(\w+)\s+(\d+(?:\.\d*)?)", header.lower()))
         dialect = ARFF
     elif end := re.search(r"(?im)^gaze[ \t]+(\d+)[ \t]+(\d+)\s+geometry\b(.*)", top):
         names, dialect = ["time", "x", "y", "confidence"], COORD
-        sizes = {f"{name}_mm": 1e3 * float(size) for name, size in re.findall(r"(\w+)\s+(\d+\.?\d*)", end[3].lower())}
+        sizes = {
+            f"{name}_mm": 1e3 * float(size) for name, size in re.findall(r"(\w+)\s+(\d+(?:\.\d*)?)", end[3].lower())
+        }
         sizes |= {"width_px": end[1], "height_px": end[2]}
     else:
         return None

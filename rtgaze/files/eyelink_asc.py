@@ -23,10 +23,10 @@ _SIGNS = re.compile(
 )
 # An export of samples alone is known by its flags, or by the converter's fixed widths.
 _BARE_SAMPLE = re.compile(rf"\s*\d+(?:\.[05])?(?:(?:{_FIELD}){{3,16}}{_FLAGS}|(?:\t [ \d-]{{4}}\.\d|\t   \.){{3}})")
-_MESSAGE = re.compile(rb"MSG[ \t]+(\d+\.?\d*)[ \t]*(.*)", re.I)
+_MESSAGE = re.compile(rb"MSG[ \t]+(\d+(?:\.\d*)?)[ \t]*(.*)", re.I)
 _BLOCK = re.compile(rb"(START(?=[ \t]+\d)|SAMPLES)[ \t](.*)", re.I)
-_RESOLUTION = re.compile(rb"\nEND[ \t].*RES[ \t]+(\d+\.?\d*)[ \t]+(\d+\.?\d*)")
-_EVENT = re.compile(rb"\nE(FIX|SACC|BLINK)[ \t]+([LR])[ \t]+(\d+\.?\d*)[ \t]+(\d+\.?\d*)")
+_RESOLUTION = re.compile(rb"\nEND[ \t].*RES[ \t]+(\d+(?:\.\d*)?)[ \t]+(\d+(?:\.\d*)?)")
+_EVENT = re.compile(rb"\nE(FIX|SACC|BLINK)[ \t]+([LR])[ \t]+(\d+(?:\.\d*)?)[ \t]+(\d+(?:\.\d*)?)")
 _LABELS = {b"FIX": labels.FIXATION, b"SACC": labels.SACCADE, b"BLINK": labels.LOST}
 
 
@@ -37,7 +37,7 @@ def read(file: File, options: ReadOptions) -> Recording | None:
     notes: list[str] = []
     eyes = 0 if re.search(r"(?im)^(START|SAMPLES)\s.*(LEFT|RIGHT)", header) else _eyes_by_shape(header, notes)
     layout = re.search(r"(?im)^SAMPLES[ \t]+(\w+)", header)
-    rate = re.search(r"(?im)^SAMPLES\s.*RATE[ \t]+(\d+\.?\d*)", header)
+    rate = re.search(r"(?im)^SAMPLES\s.*RATE[ \t]+(\d+(?:\.\d*)?)", header)
     recording = Recording(
         file.path,
         "eyelink_asc",
@@ -47,7 +47,7 @@ def read(file: File, options: ReadOptions) -> Recording | None:
         assumptions=notes,
         read_vendor_labels=lambda: _vendor_labels(file, recording),
     )
-    eyelink.set_screen(recording, eyelink.screen_px(header), _resolutions(file))
+    eyelink.set_screen(recording, header, _resolutions(file))
     return recording
 
 

@@ -46,7 +46,7 @@ def read(file: File, options: ReadOptions) -> Recording | None:
         rate_hz=dump.blocks[0].rate_hz if dump.blocks else None,
         read_vendor_labels=lambda: eyelink.event_labels(recording.t, dump.events),
     )
-    eyelink.set_screen(recording, eyelink.screen_px("\n".join(texts)), resolutions)
+    eyelink.set_screen(recording, "\n".join(texts), resolutions)
     return recording.add_markers([eyelink.marker(ms, text) for (ms, _), text in zip(dump.messages, texts, strict=True)])
 
 

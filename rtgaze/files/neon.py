@@ -1,7 +1,6 @@
 """Pupil Labs Neon and Invisible: the phone's own folder, and Pupil Cloud's export."""
 
 import re
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +14,14 @@ from rtgaze.files.parts.file import File, decode, read_json
 from rtgaze.files.parts.frames import DEGREES, Scene
 from rtgaze.files.parts.options import ReadOptions
 from rtgaze.files.parts.tables import beside, find, markers_beside, read_table
-from rtgaze.files.parts.timeline import in_chunks
+from rtgaze.files.parts.timeline import in_chunks, with_pupil
 from rtgaze.files.recording import Recording
 from rtgaze.geometry import Floats, ray_to_degrees
 from rtgaze.messages.stream import Marker
 from rtgaze.vendors import NEON_CAMERA, Camera
 
 INVISIBLE_CAMERA = Camera.from_field((1088, 1080), (82, 82))
+BLINK = "start_timestamp_ns", "end_timestamp_ns"
 BLINKS_NOTE = "gaze during the blinks that the tracker found is taken to be lost"
 
 
@@ -57,27 +57,29 @@ def read(file: File, options: ReadOptions) -> Recording | None:
     if found[1] is CLOUD_PX:
         recording.frame = Scene(_camera(folder, options, recording.assumptions).to_degrees)
     recording.rate_hz = 200.0
+    recording.companions += [folder / name for name in ("3d_eye_states.csv", "events.csv", "info.json")]
     recording.assumptions.append(BLINKS_NOTE)
     if (eyes := beside(folder / "3d_eye_states.csv", EYE_STATES)) is not None:
         sizes, entries = ((eyes["left_pupil"] + eyes["right_pupil"]) / 2).to_numpy(), recording.entries
-        recording.entries = lambda: _with_pupil(entries(), eyes["t"].to_numpy() / 1e9, sizes)
+        recording.entries = lambda: with_pupil(entries(), (eyes["t"].to_numpy() / 1e9, sizes))
     return recording.add_markers(markers_beside(folder / "events.csv", "timestamp ns", "name", 1e9))
 
 
 def _native(folder: Path, options: ReadOptions) -> Recording:
     parts, notes = _parts(folder, "gaze"), [BLINKS_NOTE]
     dense = folder / "gaze_200hz.raw"  # computed afterwards, in place of the parts
+    layout = _layout(folder / "gaze.dtype", ("x", "y"))
     stamps, points, worn = [], [], []
     for path in [dense] if dense.is_file() else parts:
-        ns, xy = _timed(path, _layout(folder / "gaze.dtype", [("x", "<f4"), ("y", "<f4")]))
+        ns, xy = _timed(path, [("x", "<f4"), ("y", "<f4")] if layout is None else layout)
         flags = path.with_name(path.name.replace("gaze", "worn"))
         on = np.fromfile(flags, np.uint8)[: len(ns)] if flags.is_file() else np.ones(0, np.uint8)
         stamps.append(ns)
         points.append(xy)
         worn.append(np.pad(on, (0, len(ns) - len(on)), constant_values=1))
     ns, xy, tracked = np.concatenate(stamps), np.concatenate(points), np.concatenate(worn) > 0
-    for blink in _stream(folder, "blinks")[1]:
-        tracked[slice(*np.searchsorted(ns, [blink["start_timestamp_ns"], blink["end_timestamp_ns"]]))] = False
+    for blink in _stream(folder, "blinks", BLINK)[1]:
+        tracked[slice(*np.searchsorted(ns, [blink[name] for name in BLINK]))] = False
     samples = log.samples(len(ns), t=ns / 1e9, **{axis: np.where(tracked, xy[axis], np.nan) for axis in "xy"})
     # Each part begins at the longest step near its first stamp.
     starts = [
@@ -87,11 +89,11 @@ def _native(folder: Path, options: ReadOptions) -> Recording:
     ]
     steps = np.diff(ns, prepend=ns[:1])
     cuts = [max(at - 50, 0) + int(np.argmax(steps[max(at - 50, 0) : at + 50])) for at in starts if len(ns)]
-    times, eyes = _stream(folder, "eye_state")
+    times, eyes = _stream(folder, "eye_state", ())
     names = [name for name in eyes.dtype.names or () if name.startswith("pupil_diameter")]
     blocks = np.split(samples, cuts)
     if names and len(times):
-        blocks = list(_with_pupil(blocks, times / 1e9, np.mean([eyes[name] for name in names], axis=0)))
+        blocks = list(with_pupil(blocks, *((times / 1e9, eyes[name]) for name in names)))
     frame = Scene(_camera(folder, options, notes).to_degrees)
     recording = Recording(folder, "neon_raw", lambda: in_chunks(blocks), frame, assumptions=notes)
     if all((folder / f"event.{end}").is_file() for end in ("txt", "time")):
@@ -100,24 +102,20 @@ def _native(folder: Path, options: ReadOptions) -> Recording:
     return recording
 
 
-def _with_pupil(entries: Iterable[Any], t: Floats, sizes: Floats) -> Iterator[Any]:
-    for entry in entries:
-        if isinstance(entry, np.ndarray):
-            entry["pupil"] = np.interp(entry["t"], t, sizes, np.nan, np.nan)
-        yield entry
-
-
 def _parts(folder: Path, name: str) -> list[Path]:
     found = [(re.fullmatch(rf"{name} ps(\d+)\.raw", path.name), path) for path in folder.glob(f"{name} ps*.raw")]
     return [path for _, path in sorted((int(match[1]), path) for match, path in found if match)]
 
 
-def _layout(path: Path, otherwise: list[tuple[str, str]]) -> np.dtype[np.void]:
+def _layout(path: Path, needed: tuple[str, ...]) -> np.dtype[np.void] | None:
     """A `.dtype` file is Python's text for a list of pairs."""
-    fields = (
-        re.findall(r'"(\w+)",\s*"((?:u?int|float)(?:8|16|32|64))"', decode(path.read_bytes())) if path.is_file() else []
-    )
-    return np.dtype(fields or otherwise)
+    text = decode(path.read_bytes()) if path.is_file() else ""
+    fields = dict(re.findall(r'"(\w+)",\s*"(u?int(?:8|16|32|64)|float(?:16|32|64))"', text))
+    if not fields:
+        return None
+    if len(fields) != text.count("(") or not fields.keys() >= set(needed):
+        raise Error(f"{path} does not describe a stream that rtgaze knows; copy it again, or use Pupil Cloud's export")
+    return np.dtype(list(fields.items()))
 
 
 def _timed(path: Path, layout: DTypeLike) -> tuple[NDArray[np.int64], NDArray[Any]]:
@@ -126,9 +124,11 @@ def _timed(path: Path, layout: DTypeLike) -> tuple[NDArray[np.int64], NDArray[An
     return ns[: len(rows)], rows[: len(ns)]
 
 
-def _stream(folder: Path, name: str) -> tuple[NDArray[np.int64], NDArray[Any]]:
-    layout = _layout(folder / f"{name}.dtype", [])
-    parts = [_timed(path, layout) for path in _parts(folder, name) if layout.names] or [(np.empty(0, int), np.empty(0))]
+def _stream(folder: Path, name: str, needed: tuple[str, ...]) -> tuple[NDArray[np.int64], NDArray[Any]]:
+    layout = _layout(folder / f"{name}.dtype", needed)
+    parts = [_timed(path, layout) for path in _parts(folder, name) if layout is not None] or [
+        (np.empty(0, int), np.empty(0))
+    ]
     return np.concatenate([ns for ns, _ in parts]), np.concatenate([rows for _, rows in parts])
 
 

@@ -22,9 +22,11 @@ _PUPIL = "(?:pupil ?(?:size|diameter|diam|area)?|diameter|dp|pd|pa|ps)"
 
 
 def _axis(axis: str, eye: str = "") -> tuple[str, ...]:
-    if not eye:
-        return (f"{_GAZE}{axis} ?{_GAZE}{_UNIT}",)
-    return f"{_GAZE}{eye} ?{_GAZE}{axis} ?{_GAZE}{_UNIT}", f"{_GAZE}{axis} ?{_GAZE}{_UNIT} ?{eye}{_UNIT}"
+    """A name that says gaze comes first: beside one, `eye_x` is the eye's own place, and `raw_x` is uncalibrated."""
+    forms = [f"{_GAZE}{axis} ?{_GAZE}{_UNIT}"]
+    if eye:
+        forms = [f"{_GAZE}{eye} ?{forms[0]}", f"{forms[0]} ?{eye}{_UNIT}"]
+    return *(f"(?!.*raw)(?=.*(?:gaze|por)){form}" for form in forms), *forms
 
 
 PLAIN = Dialect(

@@ -1,7 +1,7 @@
 """Pupil Core: Capture's `gaze.pldata`, and Player's exports."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -11,15 +11,17 @@ import numpy as np
 
 from rtgaze.errors import Error
 from rtgaze.files.parts.dialect import Dialect, Names, words
-from rtgaze.files.parts.file import File
+from rtgaze.files.parts.file import UNREADABLE, File
 from rtgaze.files.parts.frames import DEGREES, Frame, Scene, Unknown
 from rtgaze.files.parts.options import ReadOptions
-from rtgaze.files.parts.tables import Table, find, in_memory, markers_beside, read_table, rows_of
+from rtgaze.files.parts.tables import Table, beside, find, in_memory, markers_beside, read_table, rows_of
+from rtgaze.files.parts.timeline import with_pupil
 from rtgaze.files.recording import Recording
 from rtgaze.messages.stream import Marker
 from rtgaze.vendors import PUPIL_CONFIDENCE, Camera, pupil_degrees
 
 DatumT = TypeVar("DatumT")
+KeptT = TypeVar("KeptT")
 
 _SHARED: dict[str, Names] = {"t": ("gaze timestamp", "timestamp"), "valid": "confidence", "pupil": "pupil"}
 FLAT = Dialect(
@@ -30,9 +32,24 @@ FLAT = Dialect(
     tracked=lambda confidence: confidence >= PUPIL_CONFIDENCE,
 )
 SOLID = replace(
-    FLAT, columns=_SHARED | {axis: f"gaze point 3d {axis}" for axis in "xyz"}, frame=DEGREES, direction=pupil_degrees
+    FLAT,
+    columns=_SHARED | {axis: f"gaze point 3d {axis}" for axis in "xyz"},
+    frame=DEGREES,
+    needs=("valid", "z"),
+    direction=pupil_degrees,
 )
 SURFACE = replace(FLAT, columns={**_SHARED, "x": "x norm", "y": "y norm"}, frame=Frame("norm", "bottom-left"))
+PUPILS = Dialect(
+    "",
+    {
+        "t": ("pupil timestamp", "timestamp"),
+        "eye": "eye id|id",
+        "valid": "confidence",
+        "px": "diameter",
+        "mm": "diameter 3d",
+    },
+    needs=("t", "eye", "valid", "px"),
+)
 
 
 class _Eye(msgspec.Struct):
@@ -65,19 +82,35 @@ def read(file: File, options: ReadOptions) -> Recording | None:
         recording = _in_scene(_gaze_table(file), options)
         recording.format = "pupil_core"
         notes = file.path.with_name("annotation.pldata")
-        found = _data(File(notes), _Annotation) if notes.is_file() else ()
-        markers = [Marker(note.timestamp, note.label) for note in found]
+        markers = list(_data(File(notes), _Annotation, _marker)) if notes.is_file() else []
     elif pair := find(file, options, (SURFACE, FLAT, SOLID)):
         if {"method", "diameter"} <= set(map(words, pair[0].names)):
             raise Error(f"{file.path} holds the pupil's place in the eye's image, not gaze; name gaze_positions.csv")
         recording = read_table(*pair) if pair[1] is SURFACE else _in_scene(pair[0], options)
         recording.assumptions += ["the surface is taken to be the whole screen"] * (pair[1] is SURFACE)
         export = file.path.parent.parent if pair[1] is SURFACE else file.path.parent
-        markers = markers_beside(export / "annotations.csv", "timestamp", "label")
+        markers = markers_beside(notes := export / "annotations.csv", "timestamp", "label")
+        _add_pupils(recording, export / "pupil_positions.csv")
     else:
         return None
     recording.assumptions.append(f"gaze with a confidence below {PUPIL_CONFIDENCE} is taken to be lost")
+    recording.companions += [notes, *_intrinsics(file.path)]
     return recording.add_markers(markers)
+
+
+def _add_pupils(recording: Recording, path: Path) -> None:
+    """Player exports them apart from gaze, with a row for each eye and detector. Only the 3D one gives millimetres."""
+    recording.companions.append(path)
+    if (rows := beside(path, PUPILS)) is None:
+        return
+    unit = "mm" if "mm" in rows and (rows["mm"] > 0).any() else "px"
+    rows = rows.filter((rows[unit] >= 0) & rows["t"].is_finite()).sort("t")
+    eyes = []
+    for eye in rows.partition_by("eye"):
+        t, size, confidence = eye.select("t", unit, "valid").to_numpy().T
+        eyes.append((t, np.where((size > 0) & (confidence >= PUPIL_CONFIDENCE), size, np.nan)))
+    entries = recording.entries
+    recording.entries = lambda: with_pupil(entries(), *eyes)
 
 
 def _in_scene(table: Table, options: ReadOptions) -> Recording:
@@ -92,10 +125,14 @@ def _in_scene(table: Table, options: ReadOptions) -> Recording:
     return read_table(table, replace(FLAT, frame=Scene(camera.norm_to_degrees) if camera else missing))
 
 
+def _intrinsics(path: Path) -> list[Path]:
+    """Exports lie two folders below their recording."""
+    return [folder / "world.intrinsics" for folder in path.resolve().parents[:3]]
+
+
 def _camera(path: Path) -> Camera | None:
-    """Exports lie two folders below their recording. With several resolutions, the one used is not known."""
-    places = (folder / "world.intrinsics" for folder in path.resolve().parents[:3])
-    found = next(filter(Path.is_file, places), None)
+    """With several resolutions, the one used is not known."""
+    found = next(filter(Path.is_file, _intrinsics(path)), None)
     if found is None:
         return None
     try:
@@ -106,17 +143,23 @@ def _camera(path: Path) -> Camera | None:
             )
             for each in lenses
         ]
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except (*UNREADABLE, AttributeError, LookupError, TypeError, ValueError):
         raise Error(f"{found} is damaged; copy it again, or add --camera-degrees WxH") from None
     return cameras[0] if len(cameras) == 1 else None
 
 
 def _gaze_table(file: File) -> Table:
-    rows = np.fromiter(
-        ((d.timestamp, d.confidence, *d.norm_pos, *d.gaze_point_3d, _pupil(d)) for d in _data(file, _Gaze)), "8f8"
-    )
+    rows = np.fromiter(_data(file, _Gaze, _row), "8f8")
     names = "timestamp", "confidence", "norm_pos_x", "norm_pos_y", *(f"gaze_point_3d_{axis}" for axis in "xyz"), "pupil"
     return in_memory(file, dict(zip(names, rows.T, strict=True)))
+
+
+def _row(gaze: _Gaze) -> tuple[float, ...]:
+    return gaze.timestamp, gaze.confidence, *gaze.norm_pos, *gaze.gaze_point_3d, _pupil(gaze)
+
+
+def _marker(note: _Annotation) -> Marker:
+    return Marker(note.timestamp, note.label)
 
 
 def _pupil(gaze: _Gaze) -> float:
@@ -134,7 +177,7 @@ def _pupil(gaze: _Gaze) -> float:
     )
 
 
-def _data(file: File, kind: type[DatumT]) -> Iterator[DatumT]:
+def _data(file: File, kind: type[DatumT], keep: Callable[[DatumT], KeptT]) -> Iterator[KeptT]:
     """Each record is a msgpack pair of a topic and the datum's bytes. One that the file's end cuts is left out."""
     decode = msgspec.msgpack.Decoder(kind).decode
     with file.open() as stream:
@@ -146,8 +189,8 @@ def _data(file: File, kind: type[DatumT]) -> Iterator[DatumT]:
 
         try:
             while stream.read(1) and field() and (data := field()):
-                yield decode(data)
-        except (KeyError, msgspec.DecodeError):
+                yield keep(decode(data))
+        except (KeyError, *UNREADABLE):
             raise Error(f"{file.path} is damaged near byte {stream.tell()}; copy it again") from None
 
 

@@ -41,6 +41,7 @@ class Recording:
     assumptions: list[str] = field(default_factory=list)  # reading may add to them
     settings: dict[str, Any] = field(default_factory=dict)  # of the engine that made the recording
     details: dict[str, Any] = field(default_factory=dict)  # more for `info()`
+    companions: list[Path] = field(default_factory=list)  # other files that bear on it, or would if they were there
     read_truth: Callable[[], Labels] | None = field(default=None, repr=False)
     read_vendor_labels: Callable[[], Labels] | None = field(default=None, repr=False)
     _given: Screen | None = field(default=None, init=False, repr=False)

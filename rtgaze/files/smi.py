@@ -82,4 +82,4 @@ def read(file: File, options: ReadOptions) -> Recording | None:
 
 def _numbers(preamble: str, name: str) -> list[float]:
     line = re.search(rf"(?i)## {name}[^:\n]*:(.*)", preamble)
-    return [size for size in map(float, re.findall(r"\d+\.?\d*", line[1] if line else "")) if size > 0]
+    return [size for size in map(float, re.findall(r"\d+(?:\.\d*)?", line[1] if line else "")) if size > 0]

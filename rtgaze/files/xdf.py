@@ -3,15 +3,17 @@
 import io
 import logging
 import re
+import struct
 from dataclasses import replace
 from typing import Any
+from xml.etree.ElementTree import fromstring
 
 import numpy as np
 
 from rtgaze import vendors
 from rtgaze.errors import Error
 from rtgaze.files.parts.dialect import Dialect, words
-from rtgaze.files.parts.file import File, needing
+from rtgaze.files.parts.file import File, decode, needing
 from rtgaze.files.parts.frames import DEGREES, NORM, PIXELS, AnyFrame, Frame, Scene
 from rtgaze.files.parts.guesses import settled
 from rtgaze.files.parts.options import ReadOptions
@@ -20,6 +22,8 @@ from rtgaze.files.recording import Recording
 from rtgaze.messages.stream import Marker
 
 Stream = dict[str, Any]
+
+HEADER, SAMPLES = 2, 3  # tags of chunks
 
 FRAMES: dict[str | None, AnyFrame] = {
     "px": PIXELS,
@@ -36,7 +40,7 @@ def read(file: File, options: ReadOptions) -> Recording | None:
         return None
     from rtgaze.files.parts.table import recording
 
-    streams = _load(file)
+    streams, is_cut = _load(file)
     stream, channels = _gaze(file, streams, options)
     values = np.asarray(stream["time_series"], float)
     columns = {role.replace("confidence", "valid"): values[:, index] for role, index in channels.columns.items()}
@@ -54,6 +58,7 @@ def read(file: File, options: ReadOptions) -> Recording | None:
     )
     rows = rows_of(in_memory(file, {"t": t, **columns}), replace(dialect, time_unit="s"))
     rows.notes.append(f"gaze is from the stream {_text(stream, 'name')!r}, read as a {channels.relay} stream")
+    rows.notes += ["the file was cut short, as by a crash, and is read as far as the cut"] * is_cut
     if channels.relay == "generic":  # the convention does not settle the origin
         frame = FRAMES.get(channels.units)
         units = options.units or (frame.units if isinstance(frame, Frame) else None)
@@ -74,17 +79,50 @@ def read(file: File, options: ReadOptions) -> Recording | None:
     return recording(rows, ReadOptions()).add_markers(markers)
 
 
-def _load(file: File) -> list[Stream]:
+def _load(file: File) -> tuple[list[Stream], bool]:
+    """Its streams, and whether it is cut short."""
     pyxdf = needing("xdf", "pyxdf", file.path)
-    logging.getLogger("pyxdf").setLevel(logging.ERROR)  # it warns of ordinary things, in its own terms
+    with file.open() as stream:
+        data = stream.read()
+    logger = logging.getLogger("pyxdf.pyxdf")
+    logger.addFilter(_stop_at_damage)
     try:
-        with file.open() as stream:
-            source = io.BytesIO(stream.read()) if file.gzipped else stream
-            # Fitting the stamps to a line, as it would by default, hides dropped samples.
-            streams: list[Stream] = pyxdf.load_xdf(source, dejitter_timestamps=False)[0]
+        end = _whole_chunks(data)
+        # Fitting the stamps to a line, as it would by default, hides dropped samples.
+        return pyxdf.load_xdf(io.BytesIO(data[:end]), dejitter_timestamps=False)[0], end < len(data)
     except Exception as error:  # whatever its parsers raise
         raise Error(f"{file.path} is a damaged XDF file ({error}); copy it again") from None
-    return streams
+    finally:
+        logger.removeFilter(_stop_at_damage)
+
+
+def _stop_at_damage(record: logging.LogRecord) -> bool:
+    """pyxdf would log it, and leave out samples. Its warnings are of ordinary things, in its own terms."""
+    if record.levelno >= logging.ERROR and "footer" not in record.getMessage():
+        raise ValueError("a chunk cannot be read")
+    return False
+
+
+def _whole_chunks(data: bytes) -> int:
+    """Where they end. pyxdf allocates for any count that it reads, so each must fit its chunk."""
+
+    def number(at: int) -> tuple[int, int]:
+        if data[at] not in (1, 4, 8):
+            raise ValueError(f"byte {at} begins no chunk")
+        return int.from_bytes(data[at + 1 : at + 1 + data[at]], "little"), at + 1 + data[at]
+
+    at, widths, written = len(b"XDF:"), {}, len(data.rstrip(b"\0"))  # a crash may leave zeros
+    while at < written:
+        size, start = number(at)
+        if start + size > len(data):
+            break
+        tag, stream = struct.unpack("<HI", data[start : start + 6].ljust(6, b"\0"))
+        if tag == HEADER:
+            widths[stream] = int(fromstring(decode(data[start + 6 : start + size])).findtext("channel_count", ""))
+        if tag == SAMPLES and number(start + 6)[0] * (1 + widths[stream]) > size:
+            raise ValueError(f"the chunk at byte {at} is too short for its samples")
+        at = start + size
+    return at
 
 
 def _gaze(file: File, streams: list[Stream], options: ReadOptions) -> tuple[Stream, vendors.Channels]:

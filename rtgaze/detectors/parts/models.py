@@ -1,8 +1,8 @@
 """Model files: npz archives of plain arrays, with the detector's name and a format version. Nothing is unpickled."""
 
+import io
 import zipfile
-import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -29,26 +29,36 @@ def load_model(path: str | None, detector: str, shapes: Mapping[str, tuple[int, 
             f"{detector} needs a model; make one with 'rtgaze train {detector} LABELLED_FILES' and set model=FILE"
         )
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > LARGEST:
-                raise ValueError("it is too large")
-        with np.load(path, allow_pickle=False) as file:
-            made_for, version = str(file["detector"]), int(file["version"].item())
-            if made_for != detector:
-                raise Error(f"{path} is a model for {made_for!r}, not {detector!r}; use that, or train this")
-            if version != VERSION:
-                raise Error(f"{path} is a model of format {version}, and this is for {VERSION}; upgrade rtgaze")
-            arrays = {name: file[name] for name in shapes}
+        with Path(path).open("rb") as file:
+            content = file.read(LARGEST)
+        header = unpack(content, ("detector", "version"))
+        made_for, version = str(header["detector"]), str(header["version"])
+        if made_for != detector:
+            raise Error(f"{path} is a model for {made_for[:40]!r}, not {detector!r}; use that, or train this")
+        if version != str(VERSION):
+            raise Error(f"{path} is a model of format {version[:9]}, and this is for {VERSION}; upgrade rtgaze")
+        arrays = unpack(content, shapes)
     except OSError as error:
         raise Error(f"cannot read the model {path} ({error.strerror or error}); check the path") from None
-    except (EOFError, KeyError, MemoryError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-        raise damaged(path, detector, str(error).strip("'")) from None
+    except ValueError as error:
+        raise damaged(path, detector, str(error)) from None
     for name, shape in shapes.items():
         found = arrays[name]
         fits = found.ndim == len(shape) and all(n in (-1, m) for n, m in zip(shape, found.shape, strict=True))
         if not (fits and found.dtype.kind in "iuf" and np.isfinite(found).all()):
             raise damaged(path, detector, f"its {name} is wrong")
     return arrays
+
+
+def unpack(content: bytes, names: Iterable[str]) -> Arrays:
+    """Arrays of an npz file, or a `ValueError` that says what is wrong with it."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > LARGEST:
+                raise ValueError("it is too large")
+            return {name: np.lib.format.read_array(archive.open(f"{name}.npy"), allow_pickle=False) for name in names}
+    except Exception as error:  # numpy parses each header as Python, and raises whatever that leads to
+        raise ValueError(" ".join(str(error).split())[:100]) from None
 
 
 def damaged(path: str | None, detector: str, why: str) -> Error:

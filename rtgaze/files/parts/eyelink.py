@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from rtgaze import labels, log
-from rtgaze.files.parts.frames import Unknown
+from rtgaze.files.parts.frames import PIXELS, Frame, Unknown
 from rtgaze.files.parts.tally import sides_of
 from rtgaze.files.recording import Labels, Recording
 from rtgaze.geometry import Floats, Screen
@@ -19,7 +19,7 @@ NOMINAL_MM = 600.0
 NOT_GAZE = Unknown("holds HREF or raw pupil positions, not gaze on a screen; convert it again with edf2asc -sg")
 
 _OFFSET = re.compile(r"([-+]?\d{1,4}) +(?=[^\d\s.+-])")
-_COORDS = r"_COORDS[ \t=]+" + r"[ \t,]+".join([r"(-?\d+\.?\d*)"] * 4)
+_COORDS = r"_COORDS[ \t=]+" + r"[ \t,]+".join([r"(-?\d+(?:\.\d*)?)"] * 4)
 
 
 def marker(ms: float, text: str) -> Marker:
@@ -36,19 +36,15 @@ def mark_loss(samples: log.Samples) -> None:
             column[lost] = np.nan
 
 
-def screen_px(messages: str) -> tuple[float, float] | None:
-    """Labs write the far corner as 1023 767 or as 1024 768."""
-    found = re.search("(?i)GAZE" + _COORDS, messages) or re.search("(?i)DISPLAY" + _COORDS, messages)
-    if not found:
-        return None
-    left, top, right, bottom = map(float, found.groups())
-    width, height = (size + size % 2 for size in (right - left, bottom - top))
-    return (width, height) if min(width, height) > 0 else None
-
-
-def set_screen(recording: Recording, px: tuple[float, float] | None, per_degree: Iterable[Sequence[float]]) -> None:
+def set_screen(recording: Recording, messages: str, per_degree: Iterable[Sequence[float]]) -> None:
     """Only the ratio of size to distance is known, which is all that degrees need."""
-    recording.screen_px = px
+    found = re.search("(?i)GAZE" + _COORDS, messages) or re.search("(?i)DISPLAY" + _COORDS, messages)
+    left, top, right, bottom = map(float, found.groups()) if found else (0, 0, 0, 0)
+    # Labs write the far corner as 1023 767 or as 1024 768, and some count from the centre, or upward.
+    width, height = (size + size % 2 for size in (right - left, abs(bottom - top)))
+    px = recording.screen_px = (width, height) if 0 < width < 1e6 and 0 < height < 1e6 else None
+    if px and recording.frame == PIXELS:
+        recording.frame = Frame("px", "top-left" if top < bottom else "bottom-left", (left, min(top, bottom)))
     usable = [pair for pair in per_degree if all(1 < value < 1000 for value in pair)] if px else []
     if px and usable:
         across, up = map(statistics.median, zip(*usable, strict=True))

@@ -17,6 +17,7 @@ from rtgaze.errors import Error
 
 HEAD = 1 << 17  # bytes in which a format must show itself
 LONGEST_LINE = 1 << 20  # bytes, and the size of a piece
+UNREADABLE = msgspec.DecodeError, UnicodeDecodeError, RecursionError  # what msgspec raises for bad bytes
 
 
 class Lines(NamedTuple):
@@ -93,7 +94,7 @@ def needing(extra: str, module: str, path: Path, otherwise: str = "") -> Any:
 def read_json(path: Path) -> dict[str, Any]:
     try:
         return msgspec.json.decode(path.read_text("utf-8-sig", "replace"), type=dict[str, Any])
-    except msgspec.DecodeError as error:
+    except UNREADABLE as error:
         raise Error(f"{path} is not a JSON object ({error}); mend it") from None
 
 

@@ -15,9 +15,11 @@ class Frame(NamedTuple):
 
     units: Unit
     origin: Origin
+    zero: tuple[float, float] = (0.0, 0.0)  # what the file calls that origin
 
     def __str__(self) -> str:
-        return f"{self.units} from the {self.origin.removesuffix('-down')}, y {'up' if self._up > 0 else 'down'}"
+        origin = self.origin.removesuffix("-down") + " at ({:g}, {:g})".format(*self.zero) * any(self.zero)
+        return f"{self.units} from the {origin}, y {'up' if self._up > 0 else 'down'}"
 
     def converter(self, screen: Screen | None) -> Convert:
         if self.units == "deg":
@@ -38,6 +40,7 @@ class Frame(NamedTuple):
             "cm": (10 * columns / width, 10 * rows / height),
         }[self.units]
         x0, y0 = corner * columns / 2, corner * rows / 2
+        x0, y0 = x0 + self.zero[0] * across, y0 + self.zero[1] * up
         return lambda x, y: screen.to_degrees(x * across - x0, (y * up - y0) * self._up, "centred")
 
     @property

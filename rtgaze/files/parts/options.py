@@ -11,6 +11,12 @@ Unit = Literal["px", "norm", "deg", "height", "mm", "cm"]
 Origin = Literal["top-left", "bottom-left", "centre", "centre-down"]
 
 PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+TIME_UNITS: dict[str, TimeUnit] = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), "s"),
+    **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), "ms"),
+    **dict.fromkeys(("us", "usec", "micros", "microseconds"), "us"),
+    **dict.fromkeys(("ns", "nsec", "nanos", "nanoseconds"), "ns"),
+}
 EYES = ("", "left_", "right_")
 ROLES = (
     "t",

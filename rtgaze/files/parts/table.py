@@ -12,7 +12,7 @@ from rtgaze import labels, log
 from rtgaze.errors import Error
 from rtgaze.files.parts.dialect import sides_in, words
 from rtgaze.files.parts.file import damaged
-from rtgaze.files.parts.options import PER_SECOND, ReadOptions
+from rtgaze.files.parts.options import PER_SECOND, TIME_UNITS, ReadOptions
 from rtgaze.files.parts.rows import Rows
 from rtgaze.files.parts.tally import RESET, without_gaps
 from rtgaze.files.parts.timeline import halve_repeats, messages_first
@@ -25,12 +25,6 @@ LOOK = 1000  # samples from which the clock is judged and a screen is measured
 LONGEST_LOOK = 200_000  # rows in which to find them
 
 _BITS = {"": 0, "left_": log.LEFT, "right_": log.RIGHT}
-_UNIT_WORDS = {
-    **dict.fromkeys(("s", "sec", "secs", "seconds"), "s"),
-    **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), "ms"),
-    **dict.fromkeys(("us", "usec", "micros", "microseconds"), "us"),
-    **dict.fromkeys(("ns", "nsec", "nanos", "nanoseconds"), "ns"),
-}
 
 
 def recording(rows: Rows, options: ReadOptions) -> Recording:
@@ -89,13 +83,16 @@ class Clock:
                 raise Error(f"{rows.path} has no column of times; name it with --columns t=NAME, or add --rate-hz")
             return options.rate_hz
         name = rows.table.names[rows.places[role][0]]
-        if unit := options.time_unit or _UNIT_WORDS.get(words(name).rpartition(" ")[2]) or rows.dialect.time_unit:
+        if unit := options.time_unit or TIME_UNITS.get(words(name).rpartition(" ")[2]):
+            return PER_SECOND[unit]
+        # Labs' scripts rescale a vendor's stamps and keep their name, which shows as a rate that no tracker has.
+        if (unit := rows.dialect.time_unit) and not 0 < 2 * step * RATES[1] < PER_SECOND[unit]:
             return PER_SECOND[unit]
         if options.rate_hz and step == 1:
             return options.rate_hz
-        for unit, per_second in PER_SECOND.items():
+        for fitting, per_second in PER_SECOND.items():
             if step * RATES[0] <= per_second <= step * RATES[1]:
-                rows.notes.append(f"{name!r} is taken to be in {unit}, which gives {per_second / step:.0f} Hz")
+                rows.notes.append(f"{name!r} is taken to be in {fitting}, which gives {per_second / step:.0f} Hz")
                 return per_second
         raise Error(f"{rows.path} does not say what unit {name!r} is in; add --time-unit s, ms, us or ns")
 

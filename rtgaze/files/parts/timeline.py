@@ -47,6 +47,15 @@ def with_markers(entries: Iterable[EntryT], markers: Iterable[Marker]) -> Iterat
     yield from reversed(waiting)
 
 
+def with_pupil(entries: Iterable[EntryT], *eyes: tuple[Floats, Floats]) -> Iterator[EntryT]:
+    """Fill in pupil sizes that were stored apart, as each eye's times and sizes."""
+    for entry in entries:
+        if isinstance(entry, np.ndarray) and eyes:
+            sizes = [np.interp(entry["t"], t, size, np.nan, np.nan) for t, size in eyes]
+            entry["pupil"] = (np.fmin.reduce(sizes) + np.fmax.reduce(sizes)) / 2
+        yield entry
+
+
 def halve_repeats(ms: Floats, before: float = math.nan) -> Floats:
     """At 2000 Hz, EyeLink stamps two samples with each whole millisecond. `before` is the stamp that came last."""
     return np.where(np.diff(ms, prepend=before) == 0, ms + 0.5, ms)

@@ -1,0 +1,102 @@
+"""Files that are damaged, or set up unlike most. Each is read rightly or refused."""
+
+import json
+import struct
+
+import msgspec
+import numpy as np
+import pytest
+
+import rtgaze
+from rtgaze import batch
+from tests.files import made
+from tests.files.made import DEGREES, OK, ROWS, SCREEN, T
+from tests.files.test_formats import assert_is_the_scene
+
+
+def written(path, content):
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("coords", "place"),
+    [
+        ("-960 -540 959 539", lambda x, y: (x - 960, y - 540)),
+        ("-960 540 960 -540", lambda x, y: (x - 960, 540 - y)),
+        ("0 1080 1920 0", lambda x, y: (x, 1080 - y)),
+        ("1920 0 3839 1079", lambda x, y: (x + 1920, y)),
+    ],
+)
+def test_eyelink_counts_from_where_its_coordinates_say(tmp_path, monkeypatch, coords, place):
+    monkeypatch.setattr(made, "ROWS", [(t, *place(x, y), ok) for t, x, y, ok in ROWS])
+    path = written(tmp_path / "a", made.asc().replace("0 0 1919 1079", coords))
+    assert_is_the_scene(rtgaze.read(path), "eyelink_asc")
+
+
+@pytest.mark.parametrize("per_second", [1, 1e3])
+def test_a_vendor_s_stamps_that_a_script_rescaled(tmp_path, monkeypatch, per_second):
+    columns = made.sdk_columns() | {"system_time_stamp": T * per_second}
+    monkeypatch.setattr(made, "sdk_columns", lambda: columns)
+    assert_is_the_scene(recording := rtgaze.read(written(tmp_path / "a", made.sdk())), "tobii_sdk", has_marker=False)
+    assert "which gives 100 Hz" in recording.assumptions[0]
+
+
+def test_columns_that_say_gaze_come_before_the_eye_s_place(tmp_path):
+    rows = [(t, 300, 200, 500, 400, x * ok, y * ok) for t, x, y, ok in ROWS]
+    text = made.table(["time", "eye_x", "eye_y", "raw_gaze_x", "raw_gaze_y", "gaze_x", "gaze_y"], rows)
+    assert_is_the_scene(rtgaze.read(written(tmp_path / "a", text), screen=SCREEN), "plain", has_marker=False)
+
+
+def test_a_player_export_brings_its_pupils(tmp_path):
+    rows = [(t, eye, 0.9 * ok, 40, size) for t, _, _, ok in ROWS for eye in (0, 1) for size in ("", 3 + eye)]
+    header = ["pupil_timestamp", "eye_id", "confidence", "diameter", "diameter_3d"]
+    written(tmp_path / "pupil_positions.csv", made.table(header, rows, ","))
+    recording = rtgaze.read(written(tmp_path / "gaze_positions.csv", made.player()))
+    np.testing.assert_allclose(recording.pupil, np.where(OK, 3.5, np.nan))
+
+
+def test_a_player_export_with_no_depth_is_flat(tmp_path):
+    with pytest.raises(rtgaze.Error, match="has 2D gaze"):
+        _ = rtgaze.read(written(tmp_path / "a", made.player().replace("gaze_point_3d_z", "other"))).x
+
+
+@pytest.mark.parametrize("eye", [{"diameter": "wide"}, msgspec.msgpack.Ext(13, b"\xc1")])
+def test_a_damaged_pupil_within_gaze(tmp_path, eye):
+    datum = {"timestamp": 1, "confidence": 1, "norm_pos": (0, 0), "base_data": [eye]}
+    with pytest.raises(rtgaze.Error, match="damaged near byte"):
+        rtgaze.read(written(tmp_path / "gaze.pldata", made.pldata([datum])))
+
+
+@pytest.mark.parametrize("fields", ['("x", "float32")', '("x", "float32"), ("y", "float8")', '("x", "int8"), ' * 2])
+def test_neon_s_layout_must_be_known_in_full(tmp_path, fields):
+    written(made.neon(tmp_path) / "gaze.dtype", f"[{fields}]")
+    with pytest.raises(rtgaze.Error, match=r"gaze\.dtype does not describe"):
+        rtgaze.read(tmp_path)
+
+
+@pytest.mark.parametrize("change", [{"RecordedEye": []}, {"Columns": 3}, {"timestamp": 1}, {"SamplingFrequency": -1}])
+def test_a_wrong_bids_field_is_named(tmp_path, change):
+    written(next(made.bids(tmp_path).rglob("*eye1_physio.json")), json.dumps(change))
+    with pytest.raises(rtgaze.Error, match=f"is wrong.*{min(change)}"):
+        rtgaze.read(tmp_path)
+
+
+def test_a_rerun_notices_a_changed_sidecar(tmp_path):
+    study, out = made.bids(tmp_path / "study"), tmp_path / "out"
+    assert [next(iter(batch.run([study], out, detector="ivt"))).status for _ in "ab"] == ["done", "skipped"]
+    written(path := study / "task-a_events.json", path.read_text().replace("0.6", "0.65"))
+    assert "as it was before" in next(iter(batch.run([study], out, detector="ivt"))).error
+
+
+def test_xdf_that_is_cut_says_so_and_one_that_is_damaged_is_refused(tmp_path, caplog):
+    pytest.importorskip("pyxdf")
+    channels = [f"<label>{axis}</label><unit>degrees</unit>" for axis in "xy"]
+    data = made.xdf(("a", "Gaze", channels, T, DEGREES.T), ("b", "Markers", [], [10.3], [["go"]]))
+    assert_is_the_scene(recording := rtgaze.read(written(tmp_path / "a", data[:-3])), "xdf", has_marker=False)
+    assert "cut short" in str(recording.assumptions)
+    for count in (2, 4_000_000_000):
+        more = data.replace(struct.pack("<BIB", 4, 1, 8), struct.pack("<BIB", 4, count, 8))
+        with pytest.raises(rtgaze.Error, match="damaged XDF"):
+            rtgaze.read(written(tmp_path / "a", more))
+    assert not caplog.records
