@@ -14,6 +14,8 @@ from rtgaze.messages.stream import Marker, Target
 
 Fields = dict[str, Any]
 
+UNREADABLE = msgspec.DecodeError, ValueError, RecursionError  # what msgspec raises for bad msgpack, JSON or TOML
+
 _FORMAT = "".join(log.SAMPLE[name].char for name in log.COLUMNS)
 ROW = struct.Struct(f"{_FORMAT}{log.SAMPLE.itemsize - struct.calcsize(_FORMAT)}x")  # quicker than numpy on one sample
 

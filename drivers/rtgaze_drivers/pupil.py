@@ -10,11 +10,11 @@ import msgspec
 import zmq
 
 from rtgaze import log
+from rtgaze.entries import UNREADABLE
 from rtgaze.errors import Error
 from rtgaze.files.parts.frames import Frame
 from rtgaze.geometry import Screen
 from rtgaze.live.sockets import LARGEST_FRAME, is_readable
-from rtgaze.live.wire import UNREADABLE
 from rtgaze_drivers.parts.driver import LARGEST_BURST, LARGEST_MESSAGE, Driver, DriverOptions, host_and_port
 from rtgaze_drivers.parts.points import NOWHERE, projector
 from rtgaze_drivers.parts.pupil_core import Field, PupilEyes, direction
@@ -94,7 +94,7 @@ class Pupil(Driver):
             elif is_readable(self._stream):
                 try:
                     self._read(*self._stream.recv_multipart()[:2])
-                except (*UNREADABLE, LookupError, TypeError, ValueError, AttributeError, struct.error):
+                except (*UNREADABLE, LookupError, TypeError, AttributeError, struct.error):
                     self.counts["garbage"] += 1
             else:
                 return

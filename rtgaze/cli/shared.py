@@ -124,9 +124,11 @@ def _screen(geometry: dict[str, Any]) -> Screen:
 def _read_config(path: Path) -> dict[str, Any]:
     import msgspec
 
+    from rtgaze.entries import UNREADABLE
+
     try:
         return msgspec.toml.decode(path.read_text("utf-8-sig"), type=dict[str, Any])
     except OSError as error:
         raise Error(f"cannot read {path} ({error.strerror}); check the path") from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except UNREADABLE as error:
         raise UsageError(f"{path} is not TOML in UTF-8 ({error}); mend it") from None

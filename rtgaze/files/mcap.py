@@ -1,13 +1,13 @@
 """rtgaze's own recordings, which docs/recording.md describes."""
 
 from collections.abc import Iterator
-from typing import Any
+from contextlib import contextmanager
+from typing import Annotated, Any, TypedDict
 
 import msgspec
 import numpy as np
 
 from rtgaze import entries, log
-from rtgaze.entries import Fields
 from rtgaze.errors import Error
 from rtgaze.files import File, ReadOptions, Recording
 from rtgaze.geometry import Screen
@@ -20,6 +20,24 @@ JOINED = 8192  # samples; the engine takes a long array faster than many short o
 _decode = msgspec.msgpack.Decoder(dict[str, Any]).decode
 
 
+class Setup(TypedDict):
+    version: str
+    source: str
+    screen: Screen | None
+    settings: dict[str, Any]
+
+
+class _Versioned(msgspec.Struct):
+    """What every format's setup has."""
+
+    format: int
+    version: str
+
+
+class _Samples(msgspec.Struct):
+    columns: dict[str, tuple[Annotated[str, msgspec.Meta(pattern=r"^[<>|](f[48]|[iu][1248])\Z")], bytes]]
+
+
 def read(file: File, options: ReadOptions) -> Recording | None:
     if not file.head.startswith(MAGIC):
         return None
@@ -28,10 +46,10 @@ def read(file: File, options: ReadOptions) -> Recording | None:
         file.path,
         "rtgaze",
         stored.log,
-        screen=msgspec.convert(stored.setup["screen"], Screen | None),
+        screen=stored.setup["screen"],
         assumptions=stored.faults,
         settings=stored.setup["settings"],
-        details={name: stored.setup[name] for name in ("version", "source")},
+        details={"version": stored.setup["version"], "source": stored.setup["source"]},
     )
 
 
@@ -45,11 +63,12 @@ class Stored:
         channel, payload = next(self.records(), ("", b""))
         if channel != SETUP:
             raise Error(f"{file.path} is MCAP, but rtgaze did not record it, or its start is damaged; check the file")
-        self.setup: Fields = _decode(payload)
-        if self.setup["format"] > FORMAT:
-            raise Error(
-                f"{file.path} was recorded by rtgaze {self.setup['version']}, in a newer format; upgrade rtgaze"
-            )
+        with _decoding(file.path):
+            made = msgspec.msgpack.decode(payload, type=_Versioned)
+        if made.format > FORMAT:
+            raise Error(f"{file.path} was recorded by rtgaze {made.version}, in a newer format; upgrade rtgaze")
+        with _decoding(file.path):
+            self.setup = msgspec.msgpack.decode(payload, type=Setup)
 
     def log(self) -> Iterator[log.Entry]:
         """The entries that the engine was fed, less the last `End`, which whoever replays them gives."""
@@ -57,7 +76,7 @@ class Stored:
         count = 0
         for channel, payload in self.records():
             if channel == LOG:
-                entry = to_entry(payload)
+                entry = to_entry(payload, self._file.path)
                 if run and (count >= JOINED or not isinstance(entry, np.ndarray)):
                     yield _joined(run)
                     run, count = [], 0
@@ -116,12 +135,24 @@ class Stored:
             self.faults.append(fault)
 
 
-def to_entry(payload: bytes) -> log.Entry:
-    fields = _decode(payload)
-    if fields["command"] != "samples":
-        return entries.from_fields(fields)
-    columns = entries.from_columns(fields["columns"])
-    return log.samples(len(columns["t"]), **columns)
+def to_entry(payload: bytes, name: object = "the recording") -> log.Entry:
+    with _decoding(name):
+        fields = _decode(payload)
+        if fields.get("command") != "samples":
+            return entries.from_fields(fields)
+        columns = entries.from_columns(msgspec.convert(fields, _Samples).columns)
+        if "t" not in columns or any(len(column) != len(columns["t"]) for column in columns.values()):
+            raise ValueError("its samples lack times or columns")
+        return log.samples(len(columns["t"]), **columns)
+
+
+@contextmanager
+def _decoding(name: object) -> Iterator[None]:
+    """The checksum held, so the fault is that of a program that rewrote the file."""
+    try:
+        yield
+    except (*entries.UNREADABLE, Error) as error:
+        raise Error(f"{name} has a record that rtgaze did not write ({error}); use the original file") from None
 
 
 def _joined(run: list[log.Samples]) -> log.Samples:

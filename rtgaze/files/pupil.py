@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
+from rtgaze.entries import UNREADABLE
 from rtgaze.errors import Error
 from rtgaze.files.parts.dialect import Dialect, Names, words
-from rtgaze.files.parts.file import UNREADABLE, File
+from rtgaze.files.parts.file import File
 from rtgaze.files.parts.frames import DEGREES, Frame, Scene, Unknown
 from rtgaze.files.parts.options import ReadOptions
 from rtgaze.files.parts.tables import Table, beside, find, in_memory, markers_beside, read_table, rows_of
@@ -143,7 +144,7 @@ def _camera(path: Path) -> Camera | None:
             )
             for each in lenses
         ]
-    except (*UNREADABLE, AttributeError, LookupError, TypeError, ValueError):
+    except (*UNREADABLE, AttributeError, LookupError, TypeError):
         raise Error(f"{found} is damaged; copy it again, or add --camera-degrees WxH") from None
     return cameras[0] if len(cameras) == 1 else None
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import zmq
 
+from rtgaze.entries import UNREADABLE
 from rtgaze.live import wire
 from rtgaze.live.inbox import Inbox
 from rtgaze.live.ring import Ring
@@ -26,7 +27,7 @@ def mirror(socket: zmq.Socket[bytes], inbox: Inbox) -> Ring:
                     fields = wire.decode(socket.recv_multipart()[-1])
                     inbox.count("gaze", fields["seq"])
                     ring.write(wire.to_samples(fields))
-                except (*wire.UNREADABLE, ValueError, KeyError, TypeError, OverflowError):
+                except (*UNREADABLE, KeyError, TypeError, OverflowError):
                     inbox.missed["garbage"] += 1
                 flowing.set()
 

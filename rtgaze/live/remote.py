@@ -9,8 +9,10 @@ from contextlib import suppress
 from os import PathLike
 from typing import Any
 
+import msgspec
 import zmq
 
+from rtgaze.entries import UNREADABLE
 from rtgaze.errors import Error, UsageError
 from rtgaze.live import keys as curve
 from rtgaze.live import wire
@@ -24,6 +26,15 @@ from rtgaze.messages.status import Status
 RESYNC = 10.0  # seconds between readings of another machine's clock
 QUICK_REPLY = 0.1  # seconds; a slower one says little about that clock
 LAST_WORDS = 0.5  # seconds to wait for those of an engine that has stopped
+
+
+class _Done(msgspec.Struct):
+    t: float
+    host: float
+
+
+class _Refusal(msgspec.Struct):
+    error: str
 
 
 class Remote(Link):
@@ -61,7 +72,7 @@ class Remote(Link):
             try:
                 topic, payload = self._events.recv_multipart()
                 self._hear(topic.decode(), wire.decode(payload))
-            except (*wire.UNREADABLE, ValueError, KeyError, TypeError):
+            except (*UNREADABLE, KeyError, TypeError):
                 self.inbox.missed["garbage"] += 1
         while is_readable(self._control):
             self._reply()
@@ -125,9 +136,15 @@ class Remote(Link):
         return None
 
     def _reply(self) -> dict[str, Any]:
-        reply: dict[str, Any] = wire.decode(self._control.recv_multipart()[-1])
-        if not reply["ok"]:
-            raise Error(reply["error"])
+        """Empty if it makes no sense."""
+        try:
+            reply: dict[str, Any] = wire.decode(self._control.recv_multipart()[-1])
+            known = msgspec.convert(reply, _Done if reply.get("ok") is True else _Refusal)
+        except UNREADABLE:
+            self.inbox.missed["garbage"] += 1
+            return {}
+        if isinstance(known, _Refusal):
+            raise Error(known.error)
         return reply
 
     def _synchronise(self) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import zmq
 
 from rtgaze import log
+from rtgaze.entries import UNREADABLE
 from rtgaze.errors import Error, UsageError
 from rtgaze.live import keys as curve
 from rtgaze.live import wire
@@ -124,7 +125,7 @@ class Sockets:
                     raise UsageError("the request is too long; keep it under 1 MB")
                 request = wire.decode(payload.buffer)
                 reply = {"ok": True, **handle(request)}
-            except (Error, *wire.UNREADABLE) as error:
+            except (Error, *UNREADABLE) as error:
                 self._refused += 1
                 reply = {"ok": False, "error": str(error)}
             echo = {"id": request["id"]} if isinstance(request.get("id"), int) else {}

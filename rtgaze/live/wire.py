@@ -18,7 +18,6 @@ LARGEST_REQUEST = 1 << 20  # bytes
 
 encode = msgspec.msgpack.Encoder().encode
 decode = msgspec.msgpack.Decoder(dict[str, Any]).decode
-UNREADABLE = msgspec.DecodeError, UnicodeDecodeError, RecursionError  # what `decode` raises
 
 
 class Address(NamedTuple):

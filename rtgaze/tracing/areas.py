@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from rtgaze import log
+from rtgaze.entries import UNREADABLE
 from rtgaze.errors import Error, UsageError
 from rtgaze.geometry import Floats, Screen
 from rtgaze.regions import Region, Shape, Units, in_degrees
@@ -54,7 +55,7 @@ def read_regions(path: str | PathLike[str], screen: Screen | None = None) -> lis
         found: _File = decoder.decode(path.read_bytes().removeprefix(codecs.BOM_UTF8), type=_File)
     except OSError as error:
         raise Error(f"cannot read {path} ({error.strerror}); check the path") from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except UNREADABLE as error:
         raise Error(f"{path} is not a file of regions ({error}); give each a shape, a name and a place") from None
     except UsageError as error:
         raise Error(f"in {path}, {error}") from None

@@ -2,6 +2,8 @@
 
 import json
 import struct
+import zipfile
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -9,9 +11,12 @@ import pytest
 
 import rtgaze
 from rtgaze import batch
+from rtgaze.cli import main
+from rtgaze.tracing import read_regions
 from tests.files import made
 from tests.files.made import DEGREES, OK, ROWS, SCREEN, T
 from tests.files.test_formats import assert_is_the_scene
+from tests.live.test_recording import rewritten
 
 
 def written(path, content):
@@ -100,3 +105,42 @@ def test_xdf_that_is_cut_says_so_and_one_that_is_damaged_is_refused(tmp_path, ca
         with pytest.raises(rtgaze.Error, match="damaged XDF"):
             rtgaze.read(written(tmp_path / "a", more))
     assert not caplog.records
+
+
+@pytest.mark.parametrize(
+    ("channel", "change"),
+    [
+        ("setup", {"format": "one"}),
+        ("setup", {"settings": 3}),
+        ("setup", {"screen": {"px": [1, 1]}}),
+        ("log", {"command": None}),
+        ("log", {"command": "samples", "columns": 3}),
+        ("log", {"command": "samples", "columns": {"x": ["<f8", bytes(8)]}}),
+        ("log", {"command": "samples", "columns": {"t": ["<f8", bytes(7)]}}),
+        ("log", {"command": "samples", "columns": {"t": ["<f8", bytes(16)], "x": ["<f8", bytes(8)]}}),
+        ("log", {"command": "samples", "columns": {"t": ["text", bytes(8)]}}),
+    ],
+)
+def test_a_recording_that_was_rewritten_wrongly(tmp_path, channel, change):
+    source = Path(__file__).parents[1] / "live/simulated_format_1.mcap"
+    path = rewritten(source, tmp_path / "a", lambda name, fields: fields.update(change if name == channel else {}))
+    with pytest.raises(rtgaze.Error, match="a record that rtgaze did not write"):
+        rtgaze.read(path).info()
+
+
+@pytest.mark.parametrize("value", ["9" * 5000, "[" * 5000], ids=["long", "deep"])
+def test_toml_that_python_itself_refuses(tmp_path, arff, capsys, value):
+    path = written(tmp_path / "a.toml", f"regions = {value}")
+    assert main(["replay", str(arff), "--config", str(path)]) == 2
+    assert "is not TOML" in capsys.readouterr().err
+    with pytest.raises(rtgaze.Error, match="not a file of regions"):
+        read_regions(path)
+
+
+@pytest.mark.parametrize("member", [b"no array", b"\x93NUMPY\1\0\x09\0{'descr':"])
+def test_a_model_whose_array_is_damaged(tmp_path, member):
+    with zipfile.ZipFile(path := tmp_path / "a.npz", "w") as archive:
+        for name in ("detector", "version"):
+            archive.writestr(f"{name}.npy", member)
+    with pytest.raises(rtgaze.Error, match="not a whole irf model"):
+        rtgaze.Engine("irf", model=path)

@@ -3,6 +3,7 @@
 import shutil
 import socket
 import sys
+from unittest.mock import Mock
 
 import msgpack
 import pytest
@@ -11,7 +12,9 @@ import zmq
 import rtgaze
 from rtgaze.cli import main
 from rtgaze.live import keys
+from rtgaze.live.inbox import Inbox
 from rtgaze.live.pump import Pump
+from rtgaze.live.remote import Remote
 from rtgaze.live.sockets import Sockets
 from tests.helpers import running, until
 
@@ -74,3 +77,9 @@ def test_garbage_and_long_messages_are_counted_on_every_socket():
                 raw.sendall(b"GET / HTTP/1.1\r\n\r\n")
         until(lambda: gaze.status.dropped["connections"] == 3)
         assert gaze.wait("event.", timeout=30, since=gaze.now()) and not gaze.wait("marker", timeout=0)
+
+
+@pytest.mark.parametrize("reply", [b"\xc1", *map(msgpack.packb, (1.5, {}, {"ok": False}, {"ok": True, "id": 0}))])
+def test_a_reply_that_makes_no_sense_is_counted(reply):
+    client = Mock(inbox=Inbox(), **{"_control.recv_multipart.return_value": [b"", reply]})
+    assert (Remote._reply(client), client.inbox.missed) == ({}, {"garbage": 1})

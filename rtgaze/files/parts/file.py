@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from rtgaze.entries import UNREADABLE
 from rtgaze.errors import Error
 
 HEAD = 1 << 17  # bytes in which a format must show itself
 LONGEST_LINE = 1 << 20  # bytes, and the size of a piece
-UNREADABLE = msgspec.DecodeError, UnicodeDecodeError, RecursionError  # what msgspec raises for bad bytes
 
 
 class Lines(NamedTuple):

@@ -1,0 +1,106 @@
+"""Feed damaged input to each parser. Every outcome must be a result or an `rtgaze.Error`, soon and in little memory.
+
+python tools/fuzz.py readers --seconds 180 --files FOLDER   # with your own recordings as further seeds
+python tools/fuzz.py grammars                               # or models, config, control, client, drivers
+
+Run it from the checkout, on Linux. It uses no network. A case depends on its number alone, so `--start` repeats one.
+"""
+
+import argparse
+import faulthandler
+import itertools
+import resource
+import shutil
+import signal
+import sys
+import tempfile
+import time
+import traceback
+import warnings
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from random import Random
+
+from fuzz_targets import TARGETS, Seed
+from mutations import mutate
+
+import rtgaze
+
+SLOW, HUNG = 3, 60  # seconds of CPU, and on the clock, for one small input
+GROWTH, MEMORY = 200 << 20, 4 << 30  # bytes by which one may raise the peak, and that the process may have
+
+
+class Slow(BaseException):
+    """Which no handler in the code under test takes for its own."""
+
+
+def interrupt(*_: object) -> None:
+    raise Slow
+
+
+def peak() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss << 10
+
+
+def attempt(seed: Seed, path: Path) -> str:
+    """What came of it: "result", "refused", or a fault and its place."""
+    before = peak()
+    try:
+        signal.setitimer(signal.ITIMER_PROF, SLOW)
+        faulthandler.dump_traceback_later(HUNG, exit=True)  # compiled code hears no signal
+        try:
+            seed.use(path)
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+            faulthandler.cancel_dump_traceback_later()
+        outcome = "result"
+    except rtgaze.Error:
+        outcome = "refused"
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # as a panic in polars is
+        frames = traceback.extract_tb(error.__traceback__)
+        ours = [frame for frame in frames if "rtgaze" in frame.filename] or frames
+        return f"{type(error).__name__} at {Path(ours[-1].filename).name}:{ours[-1].lineno}\n    {str(error)[:150]}"
+    return f"{(peak() - before) >> 20} MB more memory" if peak() - before > GROWTH else outcome
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("target", choices=TARGETS)
+    parser.add_argument("--seconds", type=float, default=60, help="of CPU")
+    parser.add_argument("--start", type=int, default=0, help="the number of the first case")
+    parser.add_argument("--files", type=Path, help="a folder of recordings")
+    arguments = parser.parse_args()
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
+    signal.signal(signal.SIGPROF, interrupt)
+    faulthandler.enable()
+    warnings.simplefilter("ignore")
+    work = Path(tempfile.mkdtemp(prefix="fuzz-"))
+    seeds = list(TARGETS[arguments.target](work / "seeds", arguments.files))
+    for seed in seeds:  # compile and import, untimed
+        with suppress(rtgaze.Error):
+            seed.use(seed.path)
+    print(f"{len(seeds)} seeds; the case in hand and each finding are in {work}", flush=True)
+    outcomes: Counter[str] = Counter()
+    end = time.process_time() + arguments.seconds
+    for number in itertools.takewhile(lambda _: time.process_time() < end, itertools.count(arguments.start)):
+        rng, case = Random(number), work / str(number)
+        seed = rng.choice(seeds)
+        shutil.copytree(seed.folder, case)
+        victim = rng.choice(sorted(path for path in case.rglob("*") if path.is_file()))
+        victim.write_bytes(mutate(victim.read_bytes(), rng, victim.name))
+        outcome = attempt(seed, case / seed.name)
+        outcomes[kind := outcome.partition("\n")[0]] += 1
+        if kind not in ("result", "refused") and outcomes[kind] == 1:
+            print(f"{victim.relative_to(work)}: {outcome}", flush=True)
+        else:
+            shutil.rmtree(case)
+    shutil.rmtree(work / "seeds")
+    print(dict(outcomes))
+    sys.exit(bool(outcomes.keys() - {"result", "refused"}))
+
+
+if __name__ == "__main__":
+    main()
