@@ -30,6 +30,7 @@ from rtgaze.live.link import Link
 from rtgaze.live.pump import Pump
 from rtgaze.live.remote import Remote
 from rtgaze.live.sockets import Sockets
+from rtgaze.regions import Region
 from rtgaze.simulate import simulate
 from rtgaze_drivers.gazepoint import Gazepoint
 from rtgaze_drivers.parts.driver import Driver, DriverOptions
@@ -39,7 +40,7 @@ ROOT = Path(__file__).parent.parent
 RECORDED = ROOT / "tests/live/simulated_format_1.mcap"
 SCREEN = rtgaze.Screen((1920, 1080), (528, 297), 600)
 GAZE = simulate(1.0, seed=1, rate=250)
-REGIONS = [
+REGIONS: list[Region] = [
     rtgaze.Rectangle("A", 70, 40, 10, 10),
     rtgaze.Circle("B", 4, 5, 5),
     rtgaze.Polygon("C", ((0, 0), (12, 0), (9, 8))),
@@ -84,7 +85,7 @@ def readers(home: Path, files: Path | None) -> Iterator[Seed]:
     for make in (made.pupil_core, made.neon, made.bids, made.bids):
         yield seed(home, "", make, use)
     channels = [f"<label>{axis}</label><unit>degrees</unit>" for axis in "xy"]
-    streams = ("a", "Gaze", channels, made.T, made.DEGREES.T), ("b", "Markers", [], [10.3], [["go"]])
+    streams: Any = ("a", "Gaze", channels, made.T, made.DEGREES.T), ("b", "Markers", [], [10.3], [["go"]])
     yield seed(home, "a.xdf", made.xdf(*streams), use)
     table = import_module("polars").DataFrame({"time": made.T, "x": made.X, "y": made.Y, "label": ["1"] * made.COUNT})
     yield seed(home, "a.parquet", table.write_parquet, use)
@@ -225,7 +226,8 @@ def drivers(home: Path, _: Path | None) -> Iterator[Seed]:
 
 
 def _pair() -> tuple[Any, Any]:
-    one, other = (zmq.Context.instance().socket(zmq.PAIR) for _ in range(2))
+    context: zmq.Context[Any] = zmq.Context.instance()
+    one, other = context.socket(zmq.PAIR), context.socket(zmq.PAIR)
     one.linger = other.linger = 0
     one.bind(address := f"inproc://{id(one)}")
     other.connect(address)

@@ -16,7 +16,7 @@ from mcap.reader import make_reader
 from mcap.writer import Writer
 
 NUMBERS = 0, 1, -1, 2, 0.5, 1e-9, 1e-320, 255, 10**6, 9e9, 2**31, 2**63, -(2**63), 1e308, -1e308, math.inf, math.nan
-VALUES = *NUMBERS, None, True, "", "n/a", "a:b", "\0", [], {}, [[]], [0, 0], [1, 2, 3], {"a": None}
+VALUES: tuple[Any, ...] = (*NUMBERS, None, True, "", "n/a", "a:b", "\0", [], {}, [[]], [0, 0], [1, 2, 3], {"a": None})
 WORDS = [str(number).encode() for number in NUMBERS] + [b"", b"9" * 400, b"9" * 5000, b"1/0", "²٣İ".encode(), b"\xff"]
 WORDS += [bytes([mark]) for mark in b"\0\n\r\t ,;.\"'()[]{}#%=-"]
 
