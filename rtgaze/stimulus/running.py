@@ -100,10 +100,7 @@ def _check_fit(plan: Plan, screen: Screen) -> None:
 
 
 def _display(monitor: int, screen: Screen | None) -> "QScreen":
-    try:
-        displays = app.application().screens()
-    except Error as error:
-        raise Error(str(error).replace("the keyboard", "the exam")) from None
+    displays = app.application().screens()
     if not 1 <= monitor <= len(displays):
         raise UsageError(f"there is no monitor {monitor}; give a number from 1 to {len(displays)}")
     display = displays[monitor - 1]
