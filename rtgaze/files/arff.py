@@ -33,7 +33,7 @@ def read(file: File, options: ReadOptions) -> Recording | None:
     elif end := re.search(r"(?im)^gaze[ \t]+(\d+)[ \t]+(\d+)\s+geometry\b(.*)", top):
         names, dialect = ["time", "x", "y", "confidence"], COORD
         sizes = {
-            f"{name}_mm": 1e3 * float(size) for name, size in re.findall(r"(\w+)\s+(\d+(?:\.\d*)?)", end[3].lower())
+            f"{name}_mm": 1e3 * float(size) for name, size in re.findall(r"\b(\w+)\s+(\d+(?:\.\d*)?)", end[3].lower())
         }
         sizes |= {"width_px": end[1], "height_px": end[2]}
     else:

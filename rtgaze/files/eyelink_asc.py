@@ -65,7 +65,7 @@ def _header(file: File) -> str:
 
 def _eyes_by_shape(header: str, notes: list[str]) -> int:
     sample = header.rpartition("\n")[2]
-    flags = re.search(_FLAGS, sample)
+    flags = re.search(rf"(?<=\S){_FLAGS}", sample)
     both = len(flags[0].strip()) == 5 if flags else len(sample.split()) >= 7
     notes.append(
         f"with no header, rows are taken to be time, then x, y and pupil of {'both eyes' if both else 'one eye'}"

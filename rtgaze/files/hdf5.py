@@ -36,7 +36,8 @@ def read(file: File, options: ReadOptions) -> Recording | None:
             if "gaze/block0_items" in root:
                 return _titta(file, root)
             raise Error(f"{file.path} holds {', '.join(root) or 'nothing'}, not gaze; name a file from ioHub or Titta")
-    except (OSError, KeyError, ValueError, RuntimeError) as error:
+    except (OSError, LookupError, ValueError, RuntimeError, TypeError, AttributeError) as error:
+        # h5py gives whatever kind of node or value stands under a name, and damage changes that.
         raise Error(f"{file.path} is a damaged or unfinished HDF5 file ({error}); copy it again") from None
 
 
@@ -52,11 +53,11 @@ def _iohub(file: File, events: Any, options: ReadOptions) -> Recording:
     display = re.compile(r"Size \(pixels\): .(\d+), (\d+)., CoordType: (\w+)")
     stated = next(filter(None, (display.search(marker.text) for _, marker in messages)), None)
     samples = _iohub_samples(rows)
+    sessions = np.unique(rows["session_id"].astype(int))  # each has a clock of its own
 
     def entries() -> Iterator[log.Entry]:
-        sessions = np.unique(rows["session_id"])  # each has a clock of its own
         for session in sessions:
-            own = samples[rows["session_id"] == session]
+            own = samples[rows["session_id"].astype(int) == session]
             # A marker after the last sample would wait in the engine, and come out in the middle of the next session.
             end = np.inf if session == sessions[-1] else float(own["t"].max())
             markers = [Marker(min(m.t, end), m.text) for number, m in messages if number == session]

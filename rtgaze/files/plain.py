@@ -82,14 +82,14 @@ def _table(file: File, options: ReadOptions) -> tuple[Table, Places]:
     roles = options.roles()
     bare = headerless(file)
     # With columns given by number, the header is the line of words just above the numbers, if there is one.
-    numbered = roles and all(name.isdigit() for name in roles.values())
+    numbered = roles and all(name.isdecimal() for name in roles.values())
     named = [t for t in tables(file) if not (numbered and bare) or (bare and len(t.names) == len(bare.names))]
     for table in [*(named[-1:] if numbered else named), *([bare] if bare else [])]:
         spelled = [words(name) for name in table.names]
         given = {
             role: [spelled.index(words(name)) if words(name) in spelled else int(name) - 1]
             for role, name in roles.items()
-            if words(name) in spelled or (name.isdigit() and 0 < int(name) <= len(spelled))
+            if words(name) in spelled or (name.isdecimal() and 0 < int(name) <= len(spelled))
         }
         inferred = {role: found for role, found in PLAIN.places(table.names).items() if found not in given.values()}
         places = inferred | given

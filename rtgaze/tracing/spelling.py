@@ -61,8 +61,8 @@ def typing_grammar(
     spell = Spelling(letters)
     spelled = [(word, keys, frequency) for word, frequency in frequencies.items() if (keys := spell(word))]
     for word, _, frequency in spelled:
-        if not 0 < frequency < math.inf:
-            raise UsageError(f"the frequency of {word!r} is {frequency}; give a number above zero")
+        if not 0 < frequency < 1e100:  # so that they can be added up
+            raise UsageError(f"the frequency of {word!r} is {frequency}; give a number above zero and below 1e100")
     if not spelled:
         raise UsageError("the keys can spell none of the words; use a layout and a lexicon of the same language")
     end, ending = ("end", [Rule("end", (space,))]) if space else (None, [])

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
+import polars as pl
 import pytest
 
 import rtgaze
 from rtgaze import batch
 from rtgaze.cli import main
-from rtgaze.tracing import read_regions
+from rtgaze.tracing import read_regions, typing_grammar
 from tests.files import made
 from tests.files.made import DEGREES, OK, ROWS, SCREEN, T
 from tests.files.test_formats import assert_is_the_scene
@@ -144,3 +145,35 @@ def test_a_model_whose_array_is_damaged(tmp_path, member):
             archive.writestr(f"{name}.npy", member)
     with pytest.raises(rtgaze.Error, match="not a whole irf model"):
         rtgaze.Engine("irf", model=path)
+
+
+def test_parquet_s_categories_are_text_and_its_other_types_are_named(tmp_path):
+    valid = pl.Series(np.where(OK, "Valid", "Invalid")).cast(pl.Categorical)
+    (table := pl.DataFrame({"time": T, "x": made.X, "y": made.Y, "valid": valid})).write_parquet(path := tmp_path / "a")
+    assert_is_the_scene(rtgaze.read(path, screen=SCREEN), "plain", has_marker=False)
+    for column in (pl.concat_list("x", "y"), pl.struct("x"), pl.lit(b"\xff").alias("marker")):
+        table.with_columns(column).write_parquet(path)
+        with pytest.raises(rtgaze.Error, match="has cells of type"):
+            rtgaze.read(path)
+
+
+@pytest.mark.parametrize("name", ["data_collection/events", "data_collection/events/eyetracker/SampleEvent"])
+def test_hdf5_with_the_right_names_and_the_wrong_things(tmp_path, name):
+    with pytest.importorskip("h5py").File(path := tmp_path / "a", "w") as root:
+        root[name] = [1]
+    with pytest.raises(rtgaze.Error, match="damaged or unfinished"):
+        rtgaze.read(path)
+
+
+@pytest.mark.parametrize(
+    "text", ["** DATE: x\nSAMPLES" + " " * 900_000, "1" * 900_000 + "x,a\n"], ids=["spaces", "digits"]
+)
+def test_a_long_run_does_not_stall_a_pattern(tmp_path, text):
+    """One that takes quadratic time would need hours here."""
+    with pytest.raises(rtgaze.Error, match="no gaze"):
+        rtgaze.read(written(tmp_path / "a", text))
+
+
+def test_frequencies_too_large_to_add_up():
+    with pytest.raises(rtgaze.Error, match="below 1e100"):
+        typing_grammar("full", {"a": 1e308, "b": 1e308})

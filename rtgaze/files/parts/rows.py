@@ -7,6 +7,7 @@ from typing import Protocol
 
 import polars as pl
 
+from rtgaze.errors import Error
 from rtgaze.files.parts.delimited import CELL_ERRORS, COMMENTS
 from rtgaze.files.parts.dialect import JOINED, TEXTS, Dialect, Places
 from rtgaze.files.parts.file import damaged
@@ -39,8 +40,20 @@ class Rows:
         texts = {place for role, places in self.places.items() if role in TEXTS for place in places}
         numbers = {places[0] for role, places in self.places.items() if role not in TEXTS}
         for cells in self.table.cells(numbers, texts, self.dialect.ragged, self.notes):
+            self._check_types(cells.schema)
             if len(rows := self._by_role(self._without_asides(cells))):
                 yield rows
+
+    def _check_types(self, schema: pl.Schema) -> None:
+        """Parquet's cells can be of any type."""
+        for role, places in self.places.items():
+            for place in places:
+                kind = held = schema[str(place)]
+                if role in self.dialect.items and isinstance(kind, pl.List | pl.Array):
+                    held = kind.inner if kind.inner.is_numeric() else kind  # type: ignore[assignment]
+                if not (held.is_numeric() or held in (pl.String, pl.Boolean, pl.Null)):
+                    name = self.table.names[place]
+                    raise Error(f"{self.path} has cells of type {kind} in {name!r}; save a number or text in each")
 
     def _without_asides(self, cells: pl.DataFrame) -> pl.DataFrame:
         """Leave out comments, and the header where files were joined."""

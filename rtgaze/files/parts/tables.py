@@ -46,6 +46,7 @@ class Columnar:
 
         scan = self.scan.select(pl.nth(place).alias(str(place)) for place in sorted({*numbers, *texts}))
         scan = scan.with_columns(pl.selectors.temporal().dt.cast_time_unit("ns").cast(pl.Int64) / 1e9)
+        scan = scan.with_columns(pl.selectors.by_dtype(pl.Categorical, pl.Enum).cast(pl.String))
         try:
             for start in range(0, self.scan.select(pl.len()).collect().item(), BATCH):
                 yield scan.slice(start, BATCH).collect().with_row_index("line", start + 1)
