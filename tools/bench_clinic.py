@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from table import duration, row
 
 import rtgaze
 from rtgaze import log
@@ -37,12 +38,9 @@ def simulated_events(people: int, clips: int, seconds: float) -> Iterator[tuple[
 
 def cohort(page: Path) -> None:
     events = list(simulated_events(PEOPLE, CLIPS, SECONDS))
-    wall, cpu = time.perf_counter(), time.process_time()
+    start = time.perf_counter()
     write_cohort_report((Viewing.of(*each) for each in events), page)
-    took = f"{time.perf_counter() - wall:.1f} s ({time.process_time() - cpu:.1f} s of CPU)"
-    print(
-        f"{PEOPLE} people, {CLIPS} clips of {SECONDS:g} s: events to report in {took}, {page.stat().st_size >> 10} kB"
-    )
+    row(f"events to report, {PEOPLE} simulated people × {CLIPS} minutes", duration(time.perf_counter() - start))
 
 
 def exam(name: str) -> None:
@@ -57,7 +55,7 @@ def exam(name: str) -> None:
         for entry in entries:
             engine.feed(entry)
         costs.append(time.process_time() - cpu)
-    print(f"exam {name}, two eyes at 1000 Hz: scoring takes {(costs[1] - costs[0]) / plan.seconds:.1%} of one core")
+    row(f"scoring a {name} exam, two eyes at 1000 Hz", f"{(costs[1] - costs[0]) / plan.seconds:.1%} of a core")
 
 
 if __name__ == "__main__":

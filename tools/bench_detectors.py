@@ -3,7 +3,6 @@
 python tools/bench_detectors.py CORPUS/validation/hollywood2 [FOLDER_OF_MODELS]
 """
 
-import subprocess
 import sys
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 from outside import PAIRS, agreement, fixations
 from peers import race, real_gaze
+from table import against, duration, row
 
 import rtgaze
 from rtgaze import detectors
@@ -29,9 +29,12 @@ def main(folder: Path, models: Path | None = None) -> None:
     for theirs, settings in PAIRS:
         gaze = real_gaze(folder, 30)
         best = race({"theirs": partial(theirs, gaze), "ours": partial(fixations, gaze, **settings)}, 3)
-        print(
-            f"{settings}: agrees on {agreement(recordings, theirs, **settings):.1%} of samples; "
-            f"{1e6 * best['ours'] / len(gaze[0]):.2f} µs a sample, {best['theirs'] / best['ours']:.0f} times as fast"
+        print(f"{settings} agrees on {agreement(recordings, theirs, **settings):.1%} of samples")
+        options = ", ".join(f"{value}" if name == "detector" else f"{name}={value}" for name, value in settings.items())
+        row(
+            f"`detect` with `{options}`",
+            f"{duration(best['ours'] / len(gaze[0]))} a sample",
+            against("its package", best["theirs"], best["ours"]),
         )
 
     t, x, y = real_gaze(folder, 20)
@@ -43,19 +46,17 @@ def main(folder: Path, models: Path | None = None) -> None:
         {"shape": "circle", "name": str(i), "x": 3 * (i % 10) - 13, "y": 3 * (i // 10) - 5, "radius": 1.5}
         for i in range(40)
     ]
-    print("share of a core at 2000 Hz, pushed one by one:")
+    shares = {}
     for name in detectors.BUILT_IN:
-        options: dict[str, Any] = {"regions": keys} if name == "iroi" else {}
+        own: dict[str, Any] = {"regions": keys} if name == "iroi" else {}
         if models and (models / f"{name}.npz").is_file():
-            options["model"] = models / f"{name}.npz"
+            own["model"] = models / f"{name}.npz"
         try:
-            best = race({name: partial(one_by_one, samples, detector=name, **options)}, 3)
-            print(f"  {name:9} {best[name] / (fine[-1] - fine[0]):.2%}")
+            shares[name] = race({"": partial(one_by_one, samples, detector=name, **own)}, 3)[""] / (fine[-1] - fine[0])
         except rtgaze.Error as error:
-            print(f"  {error}")
-
-    script = "import sys, rtgaze; rtgaze.Engine(); print(*(m for m in sys.modules if 'rtgaze.detectors.' in m))"
-    print("the default loads:", subprocess.check_output([sys.executable, "-c", script], text=True).strip())
+            print(error)
+    slowest = max(shares, key=shares.__getitem__)
+    row(f"the slowest of {len(shares)} detectors at 2000 Hz, `{slowest}`", f"{shares[slowest]:.2%} of a core")
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ import numpy as np
 import polars as pl
 import psutil
 from peers import race
+from table import against, duration, row
 
 import rtgaze
 from rtgaze.simulate import simulate
@@ -89,10 +90,15 @@ def beside_peers(folder: Path, rows: int) -> None:
         },
         rounds=2 if rows > TRIAL else 5,
     )
-    print(f"{rows:,} rows")
-    for name, seconds in best.items():
-        ours = next(best[other] for other in best if other.startswith(name.split(":")[0]))
-        print(f"  {name:36} {1e3 * seconds:9.1f} ms {seconds / ours:7.1f} x")
+    for job, ours, peers in (
+        ("parse ASC", "rtgaze", ["pymovements", "MNE"]),
+        ("ASC to events", "rtgaze, I-VT", ["pymovements, I-VT"]),
+        ("ASC to events", "rtgaze, default", ["pymovements, I-VT"]),
+        ("parse CSV", "rtgaze", ["polars alone"]),
+    ):
+        seconds = best[f"{job}: {ours}"]
+        ratios = "; ".join(against(peer, best[f"{job}: {peer}"], seconds) for peer in peers)
+        row(f"{job}{ours.removeprefix('rtgaze')}, {rows:,} simulated rows", duration(seconds), ratios)
 
 
 def replay(*arguments: str | Path) -> tuple[float, float]:
@@ -116,7 +122,7 @@ def two_jobs(folder: Path, files: int) -> None:
         os.link(first, study / f"p{number}.asc")
     replay(first, "--out", folder / "out")  # so that all is compiled
     one, two = (replay(study, "--out", folder / jobs, "--jobs", jobs, "--format", "parquet")[0] for jobs in "12")
-    print(f"{files} files of 1,000,000 rows: one job {one:.1f} s, two jobs {two:.1f} s, {one / two:.2f} x")
+    row(f"{files} files of a million rows, `--jobs 2`", duration(two), against("one job", one, two))
 
 
 def streaming(folder: Path, gigabytes: float) -> None:
@@ -124,19 +130,15 @@ def streaming(folder: Path, gigabytes: float) -> None:
     for suffix, kind in ((".asc", "csv"), (".csv", "parquet")):
         for size in (gigabytes / 8, gigabytes):
             path = write(folder / f"large{suffix}", size=size * 1e9)
-            before = sum(os.times()[2:4])
             seconds, peak = replay(path, "--out", folder / "out", "--format", kind)
-            busy = sum(os.times()[2:4]) - before
-            print(
-                f"{size:g} GB {suffix} to {kind}: {seconds:.1f} s ({busy:.1f} of CPU), peak {peak:.0f} MB", flush=True
-            )
+            row(f"`rtgaze replay`, {size:g} GB of {suffix} to {kind}", f"{duration(seconds)}, {peak:.0f} MB")
             path.unlink()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--stream", type=float, metavar="GB")
-    parser.add_argument("--files", type=int, default=80, help="in the study; 0 leaves it out")
+    parser.add_argument("--files", type=int, default=40, help="in the study; 0 leaves it out")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         if options.stream:

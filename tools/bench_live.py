@@ -19,6 +19,7 @@ import msgspec
 import numpy as np
 import psutil
 import zmq
+from table import duration, row
 
 import rtgaze
 from rtgaze.geometry import Floats
@@ -107,13 +108,14 @@ def race(seconds: float, runs: int, detector: str) -> None:
             with started(*job) as server:
                 results[name].append(listen(server, seconds))
     figures = []
-    for name, own in results.items():
+    for own in results.values():
         median, tail = np.percentile(np.concatenate([delays for delays, _ in own]), [50, 99])
         load = np.median([load for _, load in own])
-        print(f"{name:<11} median {median:.3f} ms, 99th percentile {tail:.3f} ms, {load:.1f}% of a core")
-        figures.append((median, tail))
-    (bare, bare_tail), (ours, our_tail) = figures
-    print(f"{'':<11} median {ours / bare:.2f} times the relay's, 99th percentile {our_tail - bare_tail:+.3f} ms")
+        figures.append((median, tail, load))
+    (bare, bare_tail, bare_load), (ours, tail, load) = figures
+    row("LSL push to `gaze` message at 1000 Hz, median", f"{ours:.3f} ms", f"{ours / bare:.2f}× a bare relay's")
+    row("the same, 99th percentile", f"{tail:.3f} ms", f"{tail - bare_tail:+.3f} ms on a bare relay's")
+    row("serving it", f"{load:.1f}% of a core", f"a bare relay: {bare_load:.1f}%")
 
 
 def newest(seconds: float, detector: str) -> None:
@@ -125,7 +127,11 @@ def newest(seconds: float, detector: str) -> None:
             ages.append(time.perf_counter() - gaze.latest().t)
         call = np.median(timeit.repeat(gaze.latest, number=1000, repeat=51)) / 1000
     median, tail = 1e3 * np.percentile(ages, [50, 99])
-    print(f"latest()    median age {median:.2f} ms, 99th percentile {tail:.2f} ms; {1e6 * call:.2f} µs a call")
+    row(
+        "`Session.latest()`, with the caller busy",
+        duration(call),
+        f"{median:.2f} ms old; 99th percentile {tail:.2f} ms",
+    )
 
 
 def main() -> None:

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 from peers import Gaze, race, real_gaze
+from table import duration, row
 
 import rtgaze
 from rtgaze import log
@@ -43,7 +44,7 @@ def tables(gaze: Gaze, minutes: int) -> None:
             peak = max(peak, process.memory_info().rss)
 
     threading.Thread(target=watch).start()
-    start, cpu = time.perf_counter(), time.process_time()
+    start = time.perf_counter()
     from rtgaze.measuring import measure
 
     measure(entries(gaze, 0))
@@ -51,9 +52,10 @@ def tables(gaze: Gaze, minutes: int) -> None:
     measure(entries(gaze, minutes))
     seconds = time.perf_counter() - ready
     done.set()
-    print(
-        f"tables  {minutes:4} min  {seconds:6.2f} s after {ready - start:.2f} s of loading  "
-        f"(CPU {time.process_time() - cpu:.2f} s)  {peak / 1e6:5.0f} MB"
+    row(
+        f"all four tables, {minutes} minutes at 1000 Hz",
+        f"{duration(seconds)}, {peak / 1e6:.0f} MB",
+        f"after {duration(ready - start)} of loading",
     )
 
 
@@ -63,9 +65,9 @@ def live(gaze: Gaze) -> None:
     def run(names: str) -> None:
         rtgaze.Engine(measures=names).push(t, x, y)
 
-    for names in ("saccade_peak_velocity", "events", "welch_x", "signal"):
+    for names in ("events", "signal"):
         seconds = race({"": partial(run, names)}, rounds=2)[""]
-        print(f"follower {names:22} {100 * seconds / (t[-1] - t[0]):5.1f}% of a core")
+        row(f"live `measures={names}`", f"{seconds / (t[-1] - t[0]):.1%} of a core")
 
 
 def main() -> None:

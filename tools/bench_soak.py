@@ -18,6 +18,7 @@ import msgspec
 import numpy as np
 import psutil
 import zmq
+from table import row
 
 import rtgaze
 from rtgaze.cli.verify import verify
@@ -75,12 +76,12 @@ def main() -> None:
             socket.close()
         missed, samples = zip(*readers.get(), strict=True)
         recorded = rtgaze.read(path).info()["samples"]
-        print(
-            f"subscribers  missed {sum(missed)} messages, and had {min(samples)} of {seconds * RATE:.0f} samples each"
+        first, *_, last = (np.median(part) for part in np.array_split(memory, 5))
+        row(
+            f"{seconds / 60:g} minutes of binocular `sim` at {RATE} Hz, recorded, to {READERS} + 1 frozen subscribers",
+            f"{sum(missed)} messages missed; {min(recorded, *samples):,} of {seconds * RATE:,.0f} samples",
+            f"{first:.0f} MB in the first fifth, {last:.0f} MB in the last",
         )
-        print(f"recording    {recorded} samples, {path.stat().st_size / 1e6 / seconds * 60:.1f} MB a minute")
-        fifths = [f"{np.median(part):.1f}" for part in np.array_split(memory, 5)]
-        print(f"memory       {', '.join(fifths)} MB in each fifth of the run")
         verify([path])
     if any(missed) or {*samples, recorded} != {round(seconds * RATE)}:
         sys.exit("something was lost")

@@ -10,20 +10,16 @@ from pathlib import Path
 from typing import Any
 
 from peers import race, real_gaze
+from table import duration, row
 
 import rtgaze
-from rtgaze import log
 
 SCREEN = rtgaze.Screen(px=(1920, 1080), mm=(531, 299), distance_mm=600)
 TILES = [rtgaze.Rectangle(str(i), 48 + 96 * (i % 20), 54 + 108 * (i // 20), 96, 108) for i in range(200)]
-WORDS = [rtgaze.Rectangle(tile.name, tile.x, tile.y, 90, 40, dwell=None) for tile in TILES]
 
 SETUPS: dict[str, Callable[[rtgaze.Engine], Any]] = {
     "nothing": lambda engine: None,
-    "200 keys": lambda engine: engine.set_regions(TILES, units="px", screen=SCREEN),
-    "200 words": lambda engine: engine.set_regions(WORDS, units="px", screen=SCREEN),
-    "boundary": lambda engine: engine.arm_boundary(170),
-    "cursor": lambda engine: engine.feed(log.samples(0)),
+    "200 regions": lambda engine: engine.set_regions(TILES, units="px", screen=SCREEN),
     "landing": lambda engine: None,
 }
 ROUNDS = 5
@@ -50,11 +46,15 @@ def main() -> None:
                 setup(engine)
             jobs[name] = partial(push_next, engines, pieces)
         times = race(jobs, ROUNDS)
+        plain = times.pop("nothing")
         for name, seconds in times.items():
-            print(f"{title:12}{name:10} {1e6 * seconds / count:6.2f} us  {seconds / times['nothing']:5.2f}x")
+            row(
+                f"`push`, {title}, with {name}",
+                f"{duration(seconds / count)} a sample",
+                f"{seconds / plain:.2f}× the time without",
+            )
     engine = rtgaze.Engine(arguments.detector)
-    for name in ("200 keys", "boundary"):
-        print(f"setting     {name:10} {1e3 * race({'': partial(SETUPS[name], engine)})['']:6.2f} ms")
+    row("setting 200 regions", duration(race({"": partial(SETUPS["200 regions"], engine)})[""]))
 
 
 if __name__ == "__main__":

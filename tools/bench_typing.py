@@ -11,6 +11,7 @@ from typing import get_args
 
 import numpy as np
 from simulate_typing import KEYS, LETTERS, REGIONS, TRACKER
+from table import duration, row
 
 from rtgaze.simulate import simulate
 from rtgaze.simulate.typist import Typist
@@ -27,8 +28,8 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def show(name: str, times: list[float]) -> None:
-    median, high = 1e3 * np.percentile(times, [50, 99])
-    print(f"  {name:34} median {median:7.3f} ms, 99th percentile {high:7.3f} ms")
+    median, high = np.percentile(times, [50, 99])
+    row(name, duration(median), f"99th percentile {duration(high)}")
 
 
 def main() -> None:
@@ -38,30 +39,37 @@ def main() -> None:
         built = seconds(partial(WordDecoder, KEYS, lexicon))
         tracemalloc.start()
         decoder = WordDecoder(KEYS, lexicon)
-        print(f"{size} words: built in {built:.2f} s, with {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB at most")
+        row(
+            f"building a decoder of {size:,} words",
+            f"{duration(built)}, {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB",
+        )
         tracemalloc.stop()
         words = np.random.default_rng(0).choice(list(lexicon), COUNT).tolist()
         typed = [Typist(KEYS, seed).type(decoder.spell(word)) for seed, word in enumerate(words)]
         gazes = [simulate(movements=movements, seed=0, **TRACKER) for movements in typed]
-        show("a whole word at once", [seconds(partial(decoder.decode, g.t, g.x, g.y)) for g in gazes])
+        show(
+            f"a whole simulated word at once, of {size:,}",
+            [seconds(partial(decoder.decode, g.t, g.x, g.y)) for g in gazes],
+        )
 
         composer = Composer(decoder)
-        times: dict[str, list[float]] = {"any sample": [], "candidates under way": [], "the choice, with drift": []}
+        times = []
         for index, gaze in enumerate(gazes):
             for sample in zip((gaze.t + 100 * index).tolist(), gaze.x.tolist(), gaze.y.tolist(), strict=True):
                 start = time.perf_counter()
                 word = composer.push(*sample)
-                times["any sample"].append(taken := time.perf_counter() - start)
-                if word:
-                    times["the choice, with drift" if word.final else "candidates under way"].append(taken)
-        for name, each in times.items():
-            show(f"live: {name}", each)
+                if word and word.final:
+                    times.append(time.perf_counter() - start)
+        show(f"live, from the last sample to the choice, of {size:,}", times)
 
         if size == 1000:  # the paper's Table 4 has 9104 ms for fixation tracing
             protocols = [protocol(gaze.t, gaze.x, gaze.y) for gaze in gazes[:50]]
             for method in get_args(Method):
                 tracer = Tracer(typing_grammar("full", lexicon, LETTERS, "Space"), REGIONS, method)
-                show(f"{method} tracing, full grammar", [seconds(partial(tracer.trace, each)) for each in protocols])
+                show(
+                    f"{method} tracing of a word, full grammar of 1,000",
+                    [seconds(partial(tracer.trace, each)) for each in protocols],
+                )
 
 
 if __name__ == "__main__":
