@@ -68,12 +68,17 @@ def _cached(function: Callable[..., Any]) -> Iterator[tuple[Callable[..., Any], 
     usual = numba.config.CACHE_DIR
     folder = Path(usual or platformdirs.user_cache_dir("rtgaze")) / digest.hexdigest()[:16]
     if not any(folder.glob("*/*.nbc")):
-        log.warning("rtgaze: compiling %s for this machine; later starts will be quick", source.__module__)
+        _announce()
     numba.config.CACHE_DIR = str(folder)
     try:
         yield source, True
     finally:
         numba.config.CACHE_DIR = usual
+
+
+@cache
+def _announce() -> None:
+    log.warning("rtgaze: compiling for this machine, which takes some seconds; later starts will be quick")
 
 
 def _sources(module: ModuleType, found: set[str]) -> set[str]:
