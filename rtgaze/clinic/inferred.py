@@ -12,7 +12,7 @@ from rtgaze.clinic.plan import HOLD, kinds_of
 from rtgaze.errors import Error
 from rtgaze.measures.history import RESET
 from rtgaze.measures.stimulus import REST, Motion, Stimulus, read_stimulus
-from rtgaze.measures.tracking import _find_sinusoid
+from rtgaze.measures.tracking import find_sinusoid
 from rtgaze.messages.exams import Kind
 from rtgaze.messages.stream import Marker, Target
 
@@ -65,7 +65,7 @@ def _trials(stimulus: Stimulus, kinds: Sequence[Kind], end: float) -> Iterator[_
 def _describe(motion: Motion) -> tuple[Kind, Figure | None]:
     t, axes = motion.t - motion.t[0], []
     for position in (motion.z.real, motion.z.imag):
-        omega, swing = _find_sinusoid(t, position)
+        omega, swing = find_sinusoid(t, position)
         if math.isfinite(omega):
             centre = np.mean(position - (swing * np.exp(1j * omega * t)).imag)
             axes.append(map(float, (abs(swing), omega / math.tau, np.angle(swing, deg=True), centre)))

@@ -104,7 +104,9 @@ def accuracy(span: Span) -> Sequence[float] | None:
         return None
     fixations = [event for event in span.overlapping if isinstance(event, Fixation)]
     onset, offset, x, y = np.array([(f.onset, f.offset, f.x, f.y) for f in fixations]).reshape(-1, 4).T
-    index = np.maximum(np.searchsorted(stimulus.t, (onset + offset) / 2, "right") - 1, 0)
-    until = np.append(stimulus.t[1:], span.stop)[index]
-    seconds = np.minimum(offset, until) - np.maximum(onset, np.maximum(stimulus.t[index] + SETTLING, span.start))
-    return (mean(np.abs(x + 1j * y - stimulus.z[index]), np.maximum(seconds, 0)),)
+    # Time is cut at every edge, since an eye that fails to move holds one fixation through several targets.
+    cuts = np.unique(np.clip([*onset, *offset, *stimulus.t, *(stimulus.t + SETTLING)], span.start, span.stop))
+    middles = (cuts[:-1] + cuts[1:]) / 2
+    held, shown = (np.searchsorted(starts, middles) - 1 for starts in (onset, stimulus.t))
+    counts = (middles < np.append(offset, -np.inf)[held]) & (middles > stimulus.t[shown] + SETTLING)
+    return (mean(np.abs((x + 1j * y)[held[counts]] - stimulus.z[shown[counts]]), np.diff(cuts)[counts]),)

@@ -132,7 +132,7 @@ class Tracking(NamedTuple):
         known = ~np.isnan(self.eye) & (self.maintained() > 0)
         origin, thin = self.motion.t[0], max(len(self.motion.t) * 4 // len(self.t), 1)
         for axis, part in (("x", np.real), ("y", np.imag)):
-            omega, swing = _find_sinusoid(self.motion.t[::thin] - origin, part(self.motion.z[::thin]))
+            omega, swing = find_sinusoid(self.motion.t[::thin] - origin, part(self.motion.z[::thin]))
             if known.sum() * STEP * omega > math.pi / 2:
                 eye, _ = _fit_sinusoid(self.t[known] - origin, part(self.eye[known]), omega)
                 response = eye / (1j * omega * swing)
@@ -169,7 +169,7 @@ def _fit_sinusoid(t: Floats, values: Floats, omega: float) -> tuple[complex, flo
     return complex(fit[0], fit[1]), float(((values - terms @ fit) ** 2).sum())
 
 
-def _find_sinusoid(t: Floats, position: Floats) -> tuple[float, complex]:
+def find_sinusoid(t: Floats, position: Floats) -> tuple[float, complex]:
     """The angular frequency and the swing, as `_fit_sinusoid` gives it, or NaN if the motion is of another kind."""
     if len(t) < 8 or np.ptp(position) < 2 * SMALLEST_SWING:
         return math.nan, NOWHERE
