@@ -13,6 +13,7 @@ _BUILT_IN = {
     "measures": "rtgaze.measures.follower:Measures",
     "words": "rtgaze.tracing.follower:Words",
     "exam": "rtgaze.clinic.follower:Exam",
+    "priority": "rtgaze.clinic.viewing.follower:Priority",
 }
 
 

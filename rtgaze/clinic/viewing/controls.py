@@ -12,7 +12,7 @@ from rtgaze.errors import Error
 
 FORMAT = 1
 FEWEST_CONTROLS = 5
-PRIORITY = "rtgaze.clinic.viewing.follower:Priority"  # the follower that takes them
+PRIORITY = "priority"  # the follower that takes them
 
 
 class Controls(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
