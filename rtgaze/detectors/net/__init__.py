@@ -148,7 +148,7 @@ class Net(Detector, frozen=True):
     State = NetState
     step = step
 
-    caution: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.945
+    caution: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.957
     model: str | None = None
 
     def revises(self) -> float:
