@@ -12,11 +12,16 @@ from matplotlib.figure import Figure
 import rtgaze
 from rtgaze.detectors.net import Net
 from rtgaze.evaluate import Labelled, degraded, evaluate, load
-from rtgaze.labels import FIXATION, PSO, PURSUIT, SACCADE
+from rtgaze.labels import FIXATION, LOST, PSO, PURSUIT, SACCADE
 
 SETS = ("hollywood2", "hollywood2-62hz", "gazecom", "lund2013", "hmr", "irf", "ibdt")
 CAUTIONS = (0.3, 0.5, 0.7, 0.85, Net().caution, 0.98, 0.995)
-CLAIMS = {"onset.fixation": [FIXATION], "onset.saccade": [SACCADE, PSO], "onset.pursuit": [PURSUIT]}
+CLAIMS = {
+    "onset.fixation": [FIXATION],
+    "onset.saccade": [SACCADE, PSO],
+    "onset.pursuit": [PURSUIT],
+    "onset.blink": [LOST],
+}
 
 
 def recordings_of(corpus: Path, name: str) -> list[Labelled]:
@@ -31,7 +36,7 @@ def calibration_error(recordings: list[Labelled], model: Path | None) -> float:
         for message in rtgaze.detect(t, x, y, model=model).messages:
             if message.topic in CLAIMS and (label := truth[np.searchsorted(t, message.t)]):
                 rows.append((message.fields()["p"], label in CLAIMS[message.topic]))
-    p, right = np.array(rows).T
+    p, right = np.array([row for row in rows if not np.isnan(row[0])]).T
     return float(np.abs(np.bincount((10 * p).astype(int).clip(0, 9), p - right)).sum() / len(p))
 
 

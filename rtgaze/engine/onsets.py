@@ -66,7 +66,11 @@ def _change(onsets: Onsets, track: Track, outbox: Outbox, now: float, kind: int)
     point = at(track, track.newest)
     point.announced, point.onset = kind, onsets.onset
     message = _post_onset(outbox, now, int(_TOPIC_INDEX[kind]))
-    message.eye, message.onset, message.p = onsets.eye, onsets.onset, point.p if label != LOST else math.nan
+    message.eye, message.onset, message.p = (
+        onsets.eye,
+        onsets.onset,
+        math.nan if point.lid or is_lost(point) else point.p,
+    )
     message.x, message.y = onsets.x, onsets.y
 
 
