@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rtgaze.detectors.net.choice import SLOWEST_FOR_PSO
 from rtgaze.detectors.net.model import IS_FAST, IS_LOST, IS_ONSET, IS_PSO, IS_PURSUIT, Array
 from rtgaze.detectors.net.senses import TICK
 from rtgaze.engine.eyes import HORIZON
@@ -21,7 +22,6 @@ from rtgaze.training.net_trace import Indices, Trace, trace
 
 TICKS = 640  # in a crop
 QUESTIONS = IS_ONSET + 1
-SLOWEST_FOR_PSO = 0.009  # interval
 EARLY = 0.006  # seconds before a labelled saccade in which an onset is no error
 PROMPT, PROMPT_WEIGHT = 0.012, 3.0  # the first seconds of a saccade matter most to its onset
 

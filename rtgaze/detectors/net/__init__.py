@@ -21,6 +21,7 @@ from rtgaze.labels import FIXATION, LOST, PURSUIT
 REVISES = 0.216
 DROPOUT = 0.025  # seconds, or 1.5 intervals, for which the engine may go on settling without calling `step`
 START = 0.6  # log odds at which a settled saccade begins
+FAIR, ENOUGH = 3.1, 0.02  # log odds short of `caution` from which evidence adds up; the sum needed, times seconds
 LEAP = 3.0  # degrees
 _WEIGHTS = Weights.dtype
 
@@ -40,6 +41,7 @@ SETTLED = {"lose": 0.5, "regain": -1.1, "stop": -0.9, "pursue": 0.4, "to_pursuit
 class NetState(Struct):
     weights: int  # their address; both eyes and every engine share one copy
     onset_odds: float
+    evidence: float
     next_tick: int  # the first that has not been answered with hindsight
     next_point: int
     pencilled: int  # the first point that has not been pencilled in
@@ -114,6 +116,15 @@ def _pencil_in(state: NetState, track: Track, until: float) -> None:
 
 
 @kernel
+def _is_onset(state: NetState, odds: float, interval: float) -> bool:
+    """Whether the evidence for a saccade is strong, or has been fair for long enough."""
+    # A slow tracker has fewer chances to raise a false alarm, and fewer to catch a saccade, so it needs less proof.
+    excess = odds - state.onset_odds + math.log(max(interval / TICK, 1.0))
+    state.evidence = state.evidence + (excess + FAIR) * min(interval, TICK) if excess > -FAIR else 0.0
+    return excess > 0 or state.evidence > ENOUGH
+
+
+@kernel
 def step(state: NetState, track: Track) -> int:
     point, net, senses = at(track, track.newest), state.network, state.senses
     weights = record_at(state.weights, _WEIGHTS)
@@ -128,12 +139,10 @@ def step(state: NetState, track: Track) -> int:
     _settle(state, weights, track, point.t - REVISES)
     _pencil_in(state, track, point.t - REVISES + max(DROPOUT, 1.5 * track.interval))
     if is_lost(point):
-        state.live.label = 0
+        state.live.label, state.evidence = 0, 0.0
         return LOST
     answer_live(net, weights, senses.inputs)
-    # A slow tracker has fewer chances to raise a false alarm, and fewer to catch a saccade, so it needs less proof.
-    needed = state.onset_odds - math.log(max(track.interval / TICK, 1.0))
-    label = choose(state.live, net.answers, net.answers[IS_ONSET] > needed, track.interval)
+    label = choose(state.live, net.answers, _is_onset(state, net.answers[IS_ONSET], track.interval), track.interval)
     point.p = confidence(net.answers, label)
     return label
 

@@ -7,6 +7,7 @@ from rtgaze.detectors.net.layers import Vector, sigmoid
 from rtgaze.detectors.net.model import IS_FAST, IS_LOST, IS_PSO, IS_PURSUIT
 from rtgaze.labels import FIXATION, LOST, PSO, PURSUIT, SACCADE
 
+SLOWEST_FOR_PSO = 0.009  # interval; on a slower tracker an oscillation is part of its saccade
 NEW_SACCADE = -3.0  # an oscillation gives way to another saccade only below these odds
 MODESTY = np.float32(0.8)  # a fixation or pursuit is announced just as its odds swing its way, which flatters them
 
@@ -34,7 +35,8 @@ def choose(choice: Choice, answers: Vector, starts: bool, dt: float) -> int:
     if answers[IS_LOST] > (choice.regain if label == LOST else choice.lose):
         label = LOST
     elif label in (SACCADE, PSO) and (starts or answers[IS_FAST] > choice.stop or choice.age < choice.shortest):
-        label = PSO if answers[IS_PSO] > (NEW_SACCADE if label == PSO else 0.0) else SACCADE
+        swings = answers[IS_PSO] > (NEW_SACCADE if label == PSO else 0.0)
+        label = PSO if swings and dt <= SLOWEST_FOR_PSO else SACCADE
     elif starts:
         label, choice.age = SACCADE, 0.0
     elif label in (FIXATION, PURSUIT):
