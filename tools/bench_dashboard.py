@@ -46,7 +46,7 @@ def resize(window: Window, size: tuple[int, int]) -> None:
     window.resize(*size)
     QApplication.processEvents()
     window.arrange()
-    window.picture()
+    frames(window, 20)  # the first ones at a new size paint everything
 
 
 def frames(window: Window, count: int, before: Callable[[], object] = lambda: None) -> str:

@@ -92,7 +92,7 @@ def check_picture(path: Path | None) -> None:
 
 def run(feed: Feed, scenery: "Scenery", theme: str | None, seconds: float | None, screenshot: Path | None) -> None:
     """Until the window is closed, `seconds` have passed, or a signal comes."""
-    from PySide6.QtCore import QTimer
+    from PySide6.QtCore import Qt, QTimer
     from shiboken6 import delete
 
     from rtgaze.dashboard.pictures import save_picture
@@ -101,7 +101,9 @@ def run(feed: Feed, scenery: "Scenery", theme: str | None, seconds: float | None
     window = Window(feed, scenery, settings(), theme)
     window.show()
     if seconds is not None:
-        QTimer.singleShot(round(1e3 * seconds), window, window.close)
+        timer = QTimer(window, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(window.close)
+        timer.start(round(1e3 * seconds))
     with ExitStack() as stack:
         stack.callback(delete, window)  # left to Python's exit, its parts would go in any order
         for stop in (signal.SIGINT, signal.SIGTERM):

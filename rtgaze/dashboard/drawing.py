@@ -15,6 +15,7 @@ from rtgaze.dashboard.table import Array
 from rtgaze.dashboard.theme import Theme, colour
 
 FAR = 1e5  # pixels; Qt is slow to clip, or overflows on, what lies farther
+DENSE = 23  # device pixels in a line of text, from which a hairline is too faint
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 
 
@@ -51,7 +52,7 @@ class Sheet:
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawPath(path)
         # Qt strokes a hairline many times as fast as any wider line, so on a dense display we lay several side by side.
-        if ratio >= 1.5:
+        if ratio * self.em >= DENSE:
             painter.drawPath(path.translated(1 / ratio, 0))
             painter.drawPath(path.translated(0, 1 / ratio))
 
@@ -160,6 +161,7 @@ def add_plot(layout: Any, left: str = "", bottom: str = "", **options: Any) -> A
         axis.enableAutoSIPrefix(False)
         axis.setStyle(maxTickLevel=0, maxTextLevel=0, tickLength=4, tickAlpha=255)
         axis.setLabel(label or None)
+    plot.getAxis("bottom").setHeight(2.6 * layout.fontMetrics().height() if bottom else None)
     return plot
 
 
@@ -183,7 +185,7 @@ def steady_range(now: tuple[float, float] | None, values: Array, least: float) -
         return now or (-least / 2, least / 2)
     low, high = float(known.min()), float(known.max())
     size = max(high - low, least)
-    if now and now[0] <= low and high <= now[1] and now[1] - now[0] < 2.5 * size:
+    if now and now[0] <= low - size / 30 and high + size / 30 <= now[1] and now[1] - now[0] < 2.5 * size:
         return now
     return (low + high) / 2 - 0.65 * size, (low + high) / 2 + 0.65 * size
 

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from rtgaze.dashboard.history import History
 
 SHORTEST, LONGEST = 0.1, 120.0  # seconds across the traces
@@ -47,7 +49,7 @@ class Playhead:
             self.stop = max(self.stop, self.cursor + AHEAD * self.span)
             self.playing = self.cursor < history.last
         elif not (self.live or self._moved):  # a file opens on its first stretch, with all of it drawn
-            self.cursor = self.stop = history.first + self.span
+            self.cursor = self.stop = self._opening() + self.span
         self._confine()
 
     def toggle(self) -> None:
@@ -78,6 +80,13 @@ class Playhead:
         if events := self.history.events:
             self.seek(events.t[min(max(events.index(self.cursor) + count, 0), len(events) - 1)] + WITHIN)
             self.playing = False
+
+    def _opening(self) -> float:
+        """Files often begin with a scrap of gaze, and then a long pause."""
+        t = self.history.samples.t
+        rows = np.arange(0, len(t), len(t) // 1000 + 1)
+        filled = (t.searchsorted(t[rows] + self.span) - rows) * self.history.interval > self.span / 5
+        return float(t[t.searchsorted(t[rows[filled.argmax()]] - self.span / 2)])
 
     def _move(self, t: float) -> None:
         self.cursor, self._moved = t, True

@@ -74,7 +74,7 @@ class Window(QMainWindow):
         head.advance(min(now - self._framed, 0.5))
         self._framed = now
         self.controls.refresh()
-        if not self._has_exam and self.exam.has_begun:
+        if self._is_placed and not self._has_exam and self.exam.has_begun:
             self._has_exam = True
             self.docks[self.exam].show()
             self.docks[self.exam].raise_()

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from rtgaze.clinic import cues
 from rtgaze.messages.definitions import measures_of
 from rtgaze.messages.metrics import Metrics
 
@@ -61,6 +62,18 @@ def clock(seconds: float, digits: int = 0) -> str:
         return DASH
     minutes, rest = divmod(round(max(seconds, 0.0), digits), 60)
     return f"{minutes:.0f}:{rest:0{2 + digits + bool(digits)}.{digits}f}"
+
+
+def marker_text(text: str) -> str:
+    """An exam's own markers are written for its scorer."""
+    match cues.read_cue(text):
+        case cues.Begin() as cue:
+            return f"{cue.name} exam"
+        case cues.Open() as trial:
+            return f"trial {trial.number}: {trial.kind}"
+        case cues.Close():
+            return "done"
+    return text
 
 
 def sentence(text: str) -> str:

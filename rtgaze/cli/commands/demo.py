@@ -42,5 +42,6 @@ def command(
     else:
         from rtgaze.dashboard.state import Scenery
 
-        with closing(app.open_feed("sim", setup.screen, {"binocular": True} | setup.options)) as feed:
+        screen = setup.screen or rtgaze.Screen((1920, 1080), (531, 299), 700)  # as simulated as the person before it
+        with closing(app.open_feed("sim", screen, {"binocular": True} | setup.options)) as feed:
             app.run(feed, Scenery(), theme, seconds, screenshot)

@@ -14,7 +14,7 @@ from rtgaze.dashboard.state import State
 from rtgaze.dashboard.words import clock, number
 
 HEADINGS = ("onset", " event", "ms", "size °", "peak °/s")
-WIDEST = ("00:00.00", "fixation 0000", "0000", "size °", "peak °/s")
+WIDEST = ("00:00.00", "fixation 0000", "0000", "0.000", "peak °/")
 NAMES = {"pso": "oscillation"}
 
 _TEXT, _INK, _ALIGN = (
@@ -77,12 +77,12 @@ class Events(Panel):
         self.table, self._model = quiet_table(QTableView()), _Model(state)
         self.table.setModel(self._model)
         for column, widest in enumerate(WIDEST):
-            self.table.setColumnWidth(column, self.fontMetrics().horizontalAdvance(widest) + 10)
+            self.table.setColumnWidth(column, self.fontMetrics().horizontalAdvance(widest + "00"))
         self.table.horizontalHeader().setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
         self.table.pressed.connect(self._go)
         self.stack(self.table)
         self._loaded: object = None
-        self._row = -1
+        self._row = math.nan
 
     def refresh(self) -> None:
         events, head = self.state.history.events, self.state.playhead
@@ -99,7 +99,8 @@ class Events(Panel):
             self.table.verticalScrollBar().setValue(scrolled)
             if (onset := events.t[row]) != self._row:
                 self._row = onset
-                self.table.scrollTo(index)
+                self.table.scrollTo(index, QTableView.ScrollHint.PositionAtCenter)
 
     def _go(self, index: QModelIndex) -> None:
-        self.state.playhead.seek(self._model.onsets[index.row()] + WITHIN)
+        self._row = self._model.onsets[index.row()]  # which is in sight, so the table need not move
+        self.state.playhead.seek(self._row + WITHIN)

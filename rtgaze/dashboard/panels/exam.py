@@ -7,13 +7,13 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem
 
+from rtgaze.clinic.norms import THRESHOLD
 from rtgaze.dashboard.drawing import CENTRE, RIGHT, Sheet
 from rtgaze.dashboard.panels.base import Panel, quiet_table
 from rtgaze.dashboard.state import State
 from rtgaze.dashboard.words import quantity
 from rtgaze.messages.exams import OutlierScore, TrialScores
 
-THRESHOLD = math.sqrt(10)
 FULL_SCALE = 3 * THRESHOLD
 HEADLINES = ("outlier_score", "latency", "saccade_latency", "gain", "accuracy", "bcea")  # shown before other scores
 GAUGE = 3.6  # lines of text
@@ -24,10 +24,11 @@ class Exam(Panel):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.table = quiet_table(QTableWidget(0, 3))
-        self.table.setHorizontalHeaderLabels(["trial", "outcome", "scores"])
-        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.table.horizontalHeader().setSectionResizeMode(2, QHeaderView.ResizeMode.Stretch)
+        self.table = quiet_table(QTableWidget(0, 1))
+        self.table.horizontalHeader().hide()
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.table.verticalHeader().setDefaultSectionSize(round(2.7 * self.fontMetrics().height()))
+        self.table.setWordWrap(True)
         self.table.cellPressed.connect(lambda row, _: state.playhead.seek(self._trials[row].onset))
         self.stack(self.table).setContentsMargins(0, round(GAUGE * self.fontMetrics().height()), 0, 0)
         self._trials: list[TrialScores] = []
@@ -46,10 +47,10 @@ class Exam(Panel):
             names = sorted(trial.values, key=lambda name: (*HEADLINES, name).index(name))
             scores = [_score(name, trial.values[name]) for name in names if math.isfinite(trial.values[name])]
             withheld = [f"{quantity(name).title.lower()}: withheld, as {why}" for name, why in trial.withheld.items()]
-            eye = "" if trial.eye == "combined" else f" {trial.eye[0].upper()}"
-            for column, text in enumerate((f"{trial.number}{eye} {trial.kind}", trial.outcome, ", ".join(scores))):
-                self.table.setItem(row, column, item := QTableWidgetItem(text))
-                item.setToolTip("<p>" + "<br>".join(map(html.escape, scores + withheld)))
+            eye = "" if trial.eye == "combined" else f", {trial.eye} eye"
+            heading = f"{trial.number}. {trial.kind.capitalize()}{eye}: {trial.outcome}"
+            self.table.setItem(row, 0, item := QTableWidgetItem(f"{heading}\n{', '.join(scores[:2] or withheld[:1])}"))
+            item.setToolTip("<p>" + "<br>".join(map(html.escape, scores + withheld)))
             self.table.scrollToBottom()
 
     def draw(self, sheet: Sheet) -> None:

@@ -43,6 +43,10 @@ class MainSequence(PlotPanel):
 
     def _draw(self, sheet: Sheet) -> None:
         theme, area = self.state.theme, sheet.area
+        if not any(part.size for parts in self.points.values() for part in parts):
+            slow = self.state.history.interval * SACCADE_VELOCITY > 1
+            sheet.notice(f"Peak velocity needs {SACCADE_VELOCITY} Hz or more" if slow else "No saccades yet", theme)
+            return
         for x, y in zip(sheet.x(np.log10(AMPLITUDES)), sheet.y(np.log10(VELOCITIES)), strict=True):
             sheet.line(x, 0, x, area.bottom(), colour(theme.line, 0.6))
             sheet.line(0, y, area.right(), y, colour(theme.line, 0.6))
@@ -52,12 +56,7 @@ class MainSequence(PlotPanel):
         for eye, (others, in_view) in self.points.items():
             sheet.marks(sheet.x(others[0]), sheet.y(others[1]), 0.13 * sheet.em, colour(theme.quiet, 0.45))
             sheet.marks(sheet.x(in_view[0]), sheet.y(in_view[1]), 0.2 * sheet.em, QColor(inks[eye]))
-        if any(part.size for parts in self.points.values() for part in parts):
-            own = list(inks.items()) if len(inks) > 1 else [("in view", *inks.values())]
-            sheet.key(area.right(), area.bottom() - sheet.em, [*own, ("others", theme.quiet)], theme.quiet)
-        elif self.state.history.interval * SACCADE_VELOCITY > 1:
-            sheet.notice(f"Peak velocity needs a tracker of {SACCADE_VELOCITY} Hz or more", theme)
-        else:
-            sheet.notice("No saccades yet", theme)
+        own = list(inks.items()) if len(inks) > 1 else [("in view", *inks.values())]
+        sheet.key(area.right(), area.bottom() - sheet.em, [*own, ("others", theme.quiet)], theme.quiet)
         if self.state.is_stale:
             sheet.veil(theme)

@@ -16,14 +16,14 @@ MOST_MARKERS = 300
 
 
 class Overview(Panel):
-    """Grey where gaze was lost, with a tick for each marker."""
+    """Empty between blocks and grey where gaze was lost, with a tick for each marker."""
 
     period = 0.1
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self.setFixedHeight(self.fontMetrics().height() + 12)
-        self.setToolTip("Drag to scrub. Grey: gaze was lost. Ticks: markers.")
+        self.setToolTip("Drag to scrub. Empty: not recorded. Grey: gaze was lost. Ticks: markers.")
 
     @property
     def bar(self) -> QRectF:
@@ -42,6 +42,11 @@ class Overview(Panel):
 
         sheet.text(bar.left() - 6, bar.center().y(), clock(first - history.origin), theme.quiet, RIGHT)
         sheet.text(bar.right() + 6, bar.center().y(), clock(history.last - history.origin), theme.quiet)
+        edges = np.linspace(first, history.last, max(int(bar.width()), 2))
+        rows = history.samples.t.searchsorted(edges - history.gap), history.samples.t.searchsorted(edges + history.gap)
+        recorded = np.diff(rows[1][1:] > rows[0][:-1], prepend=False, append=False)
+        begins, ends = across(edges[recorded]).reshape(-1, 2).T
+        sheet.bands(begins, ends, [QColor(theme.line)] * len(begins), bar.top(), bar.height())
         events = history.events
         lost = events["label"] == labels.LOST
         left, right = across(events.t[lost]), across(events["offset"][lost])

@@ -168,8 +168,10 @@ class Scene(PlotPanel):
             x, y, label = (float(history.samples[name][row]) for name in ("x", "y", "label"))
             if (settled := history.events.index(cursor)) >= 0 and cursor < history.events["offset"][settled]:
                 label = history.events["label"][settled]
-            sheet.marks(sheet.x(x), sheet.y(y), 0.95 * sheet.em, colour(theme.ink, 0.12), QColor(theme.ink))
-            sheet.marks(sheet.x(x), sheet.y(y), 0.3 * sheet.em, QColor(theme.labels[int(label)]), QColor(theme.ink))
+            x, y = sheet.x(x), sheet.y(y)
+            sheet.marks(x, y, 1.1 * sheet.em, None, QColor(theme.ink))
+            if not (self.path.offset[-1:] > cursor).any():  # or it would hide that fixation's number
+                sheet.marks(x, y, 0.3 * sheet.em, QColor(theme.labels[int(label)]), QColor(theme.ink))
 
     def _draw_protocol(self, sheet: Sheet) -> None:
         state, theme, path = self.state, self.state.theme, self.path

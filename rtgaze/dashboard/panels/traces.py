@@ -16,7 +16,7 @@ from rtgaze.dashboard.recordings import runs_of
 from rtgaze.dashboard.state import State
 from rtgaze.dashboard.table import Array, Table, envelope
 from rtgaze.dashboard.theme import blend, colour
-from rtgaze.dashboard.words import clock
+from rtgaze.dashboard.words import clock, marker_text
 from rtgaze.messages.stream import Marker
 
 
@@ -191,6 +191,8 @@ class Traces(PlotPanel):
         for marker in self._markers if len(self._markers) <= MOST_LINES else ():
             x = round(self._across(sheet, marker.t))
             sheet.line(x, 0, x, area.bottom(), QColor(theme.quiet), dashed=True)
+        if name == "y" and len(self.t) < 2:
+            sheet.notice("Nothing was recorded here", theme)
         self._draw_cursor(sheet, area.bottom())
         if self.state.is_stale:
             sheet.veil(theme)
@@ -207,7 +209,7 @@ class Traces(PlotPanel):
         for marker, x, end in zip(self._markers, places, [*places[1:], sheet.area.right()], strict=False):
             sheet.line(x, 0, x, sheet.em, QColor(theme.quiet))
             if (room := min(end - x - 8, 20 * sheet.em)) > 2 * sheet.em:
-                sheet.text(x + 4, sheet.em / 2, marker.text, theme.ink, room=room)
+                sheet.text(x + 4, sheet.em / 2, marker_text(marker.text), theme.ink, room=room)
 
     def _draw_cursor(self, sheet: Sheet, bottom: float) -> None:
         if not self.state.playhead.is_following:

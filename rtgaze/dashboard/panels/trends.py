@@ -29,9 +29,9 @@ class Trends(Panel):
         stop = state.playhead.cursor
         span = float(np.clip(np.nan_to_num(stop - history.first), SHORTEST, LONGEST))
         room = sheet.area.height() - 1.5 * em
-        height = float(np.clip(room / max(len(names), 1), 1.3 * em, 4.5 * em))
+        height = float(np.clip(room / max(len(names), 1), 1.3 * em, 6 * em))
         is_tall = height >= 2.4 * em
-        left, right = (9.4 if is_tall else 14) * em, sheet.area.right() - (3.4 * em if is_tall else 8)
+        left, right = (9.8 if is_tall else 14) * em, sheet.area.right() - (3.4 * em if is_tall else 8)
         for index, name in enumerate(names[: int(room / height + 1e-6)]):
             top, kind = index * height, quantity(name)
             middle, ink = top + height / 2, theme.bad if name in raised else theme.ink
@@ -39,7 +39,7 @@ class Trends(Panel):
                 sheet.painter.fillRect(QRectF(0, top, sheet.area.width(), height), colour(theme.bad, 0.16))
             sheet.line(8, top + height, sheet.area.right() - 8, top + height, colour(theme.line, 0.6))
             title = ("▲ " if name in raised else "") + kind.title
-            sheet.text(8, middle - is_tall * 0.6 * em, title, theme.quiet, room=8.4 * em)
+            sheet.text(8, middle - is_tall * 0.6 * em, title, theme.quiet, room=9.2 * em)
             value = DASH if state.is_stale else kind.text(history.value(name, state.moment))
             if is_tall:
                 self._large(sheet, 8, middle + 0.55 * em, value, ink)
