@@ -47,11 +47,11 @@ class Chooser(QDialog):
         self.sources.setSpacing(3)
         self.sources.currentRowChanged.connect(lambda row: self.name.setText(self.names[row]))
         self.sources.setCurrentRow(0)
-        self.sources.itemDoubleClicked.connect(lambda: self.watch.click())
         self.trouble.setWordWrap(True)
         self.file, self.watch = QPushButton("Open a file…"), QPushButton("Watch", default=True)
         self.file.clicked.connect(lambda: self._try(QFileDialog.getOpenFileName(self, "Open a recording")[0]))
         self.watch.clicked.connect(lambda: self._try(self.name.text().strip()))
+        self.sources.itemDoubleClicked.connect(self.watch.click)
         column, buttons = QVBoxLayout(self), QHBoxLayout()
         hint = plain_label("Add an address if it needs one, as in neon:HOST")
         for widget in (plain_label("What would you like to watch?"), self.sources, hint, self.name, self.trouble):

@@ -38,9 +38,9 @@ def quantity(name: str) -> Quantity:
         return Quantity(title, "%", 100)
     if name == "blink_rate":
         return Quantity(title, "/min", 60)
-    unit = {"saccade_amplitude": "°", "pupil": "", "accuracy": "°"}.get(name)
+    unit = {"saccade_amplitude": "°", "pupil": ""}.get(name)
     if unit is None:
-        unit = "s" if name.endswith(("_duration", "latency")) else _unit(name)
+        unit = "s" if name.endswith("_duration") else _unit(name)
     return Quantity(title, "ms", 1000) if unit == "s" else Quantity(title, unit.replace("1/s", "/s"))
 
 

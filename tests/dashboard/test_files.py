@@ -132,7 +132,7 @@ def test_an_exam_brings_its_panel_forward(view, wait, arff):
     scores = TrialScores(2, "left", 1, "saccade", 1, 2, "scored", {"gain": 0.9, "latency": 0.21}, {})
     window.state.history.add_messages([scores, OutlierScore(3, "left", 2, 3, 0, 0, 0, 4.2, True, False, "")])
     wait(lambda: window.exam.table.rowCount() == 1)
-    assert window.exam.table.item(0, 0).text() == "1. Saccade, left eye: scored\nlatency 210 ms, gain 0.90"
+    assert window.exam.table.item(0, 0).text() == "1. Saccade, left eye: scored\nLatency 210 ms, Gain 0.90"
 
 
 def test_the_layout_and_theme_are_remembered(view, press, arff):

@@ -90,6 +90,15 @@ def test_every_panel_keeps_up_by_itself(view, wait):
     wait(lambda: window.events.table.model().onsets[-1] > then and window.main_sequence.points["combined"][1].size)
 
 
+def test_a_stream_whose_clock_starts_again_is_shown_afresh(view, wait, tmp_path):
+    rows = (f"{start + step / 100},{x},0\n" for start, x in ((50, 1), (0, 2)) for step in range(300))
+    (path := tmp_path / "reset.csv").write_text("time_s,x_deg,y_deg\n" + "".join(rows))
+    window = view(f"replay:{path}", detector="ivt", speed=2)
+    wait(lambda: window.state.condition.word == "Ended")
+    window.picture()
+    assert window.state.history.last < 4 and set(window.traces.signals["x"]) == {2}
+
+
 def test_a_source_that_ends_says_so(view, wait):
     window = view("sim", detector="ivt", speed=4, seconds=8, eyes="separate", binocular=True)
     wait(lambda: window.state.condition.word == "Ended")

@@ -11,11 +11,10 @@ from rtgaze.clinic.norms import THRESHOLD
 from rtgaze.dashboard.drawing import CENTRE, RIGHT, Sheet
 from rtgaze.dashboard.panels.base import Panel, quiet_table
 from rtgaze.dashboard.state import State
-from rtgaze.dashboard.words import quantity
 from rtgaze.messages.exams import OutlierScore, TrialScores
 
 FULL_SCALE = 3 * THRESHOLD
-HEADLINES = ("outlier_score", "latency", "saccade_latency", "gain", "accuracy", "bcea")  # shown before other scores
+HEADLINES = ("outlier_score", "latency", "error_latency", "gain", "accuracy", "bcea_68")  # shown before other scores
 GAUGE = 3.6  # lines of text
 
 
@@ -44,9 +43,13 @@ class Exam(Panel):
         self._trials = trials
         self.table.setRowCount(len(trials))
         for row, trial in enumerate(trials[known:], known):
-            names = sorted(trial.values, key=lambda name: (*HEADLINES, name).index(name))
-            scores = [_score(name, trial.values[name]) for name in names if math.isfinite(trial.values[name])]
-            withheld = [f"{quantity(name).title.lower()}: withheld, as {why}" for name, why in trial.withheld.items()]
+            from rtgaze.clinic.scores import SCORES  # slow to import, and most streams are no exam
+
+            titles = {name: score.label for name, score in SCORES.items()}
+            measured = (name for name, value in trial.values.items() if name in SCORES and math.isfinite(value))
+            names = sorted(measured, key=lambda name: (*HEADLINES, name).index(name))
+            scores = [f"{titles[name]} {SCORES[name].show(trial.values[name])}" for name in names]
+            withheld = [f"{titles.get(name, name)}: withheld; {why}" for name, why in trial.withheld.items()]
             eye = "" if trial.eye == "combined" else f", {trial.eye} eye"
             heading = f"{trial.number}. {trial.kind.capitalize()}{eye}: {trial.outcome}"
             self.table.setItem(row, 0, item := QTableWidgetItem(f"{heading}\n{', '.join(scores[:2] or withheld[:1])}"))
@@ -76,7 +79,3 @@ class Exam(Panel):
         sheet.text(8, 2.9 * em, "as controls", theme.quiet)
         sheet.text(edge, 2.9 * em, "√10", theme.quiet, CENTRE)
         sheet.text(width + 8, 2.9 * em, "outlier", theme.quiet, RIGHT)
-
-
-def _score(name: str, value: float) -> str:
-    return f"{quantity(name).title.lower()} {quantity(name).text(value)}"
