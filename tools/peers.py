@@ -54,5 +54,8 @@ def run_remodnav(gaze: Gaze) -> None:
 
     logging.getLogger("remodnav").setLevel(logging.ERROR)
     t, x, y = gaze
-    classifier = EyegazeClassifier(px2deg=1.0, sampling_rate=round(1 / np.median(np.diff(t))))
-    classifier(classifier.preproc(np.rec.fromarrays([x, y], dtype=[("x", float), ("y", float)])))
+    rate = round(1 / np.median(np.diff(t)))
+    window = (max(int(0.019 * rate), 3) | 1) + 0.5  # its usual 19 ms, as the odd count of samples that it insists on
+    classifier = EyegazeClassifier(px2deg=1.0, sampling_rate=rate)
+    samples = np.rec.fromarrays([x, y], dtype=[("x", float), ("y", float)])
+    classifier(classifier.preproc(samples, savgol_length=window / rate))
