@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin, get_type_h
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rtgaze import files, log
+from rtgaze import files, log, plugins
 from rtgaze.compiled.outbox import Packed
 from rtgaze.engine.columns import chunks
 from rtgaze.engine.engine import Engine, Said, as_messages
@@ -47,7 +47,7 @@ def detect(t: ArrayLike, x: ArrayLike, y: ArrayLike, *, pupil: ArrayLike = math.
     return result
 
 
-def replay(path: str | PathLike[str] | files.Recording, *, screen: Screen | None = None, **settings: Any) -> Result:
+def replay(path: str | PathLike[str] | files.Recording, /, *, screen: Screen | None = None, **settings: Any) -> Result:
     """Run the engine over a file, exactly as it runs live. `settings` are those of `Engine` and of `read`."""
     reading, settings = files.split_options(settings)
     recording = path if isinstance(path, files.Recording) else files.read(path, screen=screen, **reading)
@@ -60,7 +60,9 @@ def engine_for(recording: files.Recording, settings: Mapping[str, Any]) -> Engin
     if settings.get("detector") not in (None, stored.get("detector")):
         own = inspect.signature(Engine).parameters
         stored = {name: value for name, value in stored.items() if name in own}
-    return Engine(**stored | {name: value for name, value in settings.items() if name != "detector" or value})
+    chosen = stored | {name: value for name, value in settings.items() if name != "detector" or value}
+    plugins.refuse_unasked(chosen, settings)
+    return Engine(**chosen)
 
 
 class Result:

@@ -2,6 +2,7 @@
 
 import pkgutil
 import re
+import sys
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
@@ -36,6 +37,22 @@ def load(kind: str, name: str, built_in: Mapping[str, str]) -> Any:
         return pkgutil.resolve_name(path)
     except (ImportError, AttributeError, ValueError) as error:
         raise UsageError(f"cannot load the {kind} {name!r} ({error}); install it or put it on PYTHONPATH") from error
+
+
+def refuse_unasked(stored: Mapping[str, Any], given: Mapping[str, Any]) -> None:
+    """Importing a module runs it, so a file's settings may name one only if the user has too, or it is imported."""
+    for path in _paths(stored) - _paths(given):
+        if path.partition(":")[0] not in sys.modules:
+            raise UsageError(
+                f"the recording was made with {path!r:.80}, and a file may not choose code to run; "
+                "if you trust it, name it yourself with --detector or in --config"
+            )
+
+
+def _paths(settings: Mapping[str, Any]) -> set[str]:
+    followers = settings.get("followers")
+    names = [settings.get("detector"), settings.get("base"), *(followers if isinstance(followers, Mapping) else ())]
+    return {name for name in names if isinstance(name, str) and ":" in name}
 
 
 def configure(cls: type[OptionsT], options: Mapping[str, Any], name: str) -> OptionsT:

@@ -1,12 +1,14 @@
 """`rtgaze replay --verify`: compute a recording's messages again, and compare them with those that were sent."""
 
 from collections import Counter, defaultdict, deque
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import rtgaze
-from rtgaze import log
+from rtgaze import log, plugins
 from rtgaze.entries import Fields
 from rtgaze.errors import Error
 from rtgaze.files import mcap
@@ -17,14 +19,16 @@ from rtgaze.messages import Message
 from rtgaze.messages.status import Status
 
 
-def verify(paths: list[Path]) -> None:
-    """Print a line for each recording, or raise an `Error` at the first difference."""
+def verify(paths: list[Path], named: Mapping[str, Any] | None = None) -> None:
+    """Print a line for each recording, or raise an `Error` at the first difference. `named` vouches for plug-ins."""
     for path in paths:
         with reading(path):
             file = File(path)
             if not file.head.startswith(mcap.MAGIC):
                 raise Error(f"{path} holds no messages to verify; give a file made with --record")
-            print(f"{path}: {_verify(path, mcap.Stored(file))}")
+            stored = mcap.Stored(file)
+            plugins.refuse_unasked(stored.setup["settings"], named or {})
+            print(f"{path}: {_verify(path, stored)}")
 
 
 def _verify(path: Path, stored: mcap.Stored) -> str:

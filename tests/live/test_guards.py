@@ -83,3 +83,17 @@ def test_garbage_and_long_messages_are_counted_on_every_socket():
 def test_a_reply_that_makes_no_sense_is_counted(reply):
     client = Mock(inbox=Inbox(), **{"_control.recv_multipart.return_value": [b"", reply]})
     assert (Remote._reply(client), client.inbox.missed) == ({}, {"garbage": 1})
+
+
+def test_a_recording_cannot_choose_a_module_to_import(tmp_path, monkeypatch, capsys):
+    (tmp_path / "lab_detector.py").write_text("from rtgaze.detectors.ivt import IVT as Mine")
+    monkeypatch.syspath_prepend(tmp_path)
+    path = tmp_path / "own.mcap"
+    with rtgaze.open("sim", detector="lab_detector:Mine", seconds=0.2, record=path) as gaze:
+        said = list(gaze)
+    with pytest.raises(rtgaze.Error, match="may not choose code"):
+        rtgaze.replay(path)
+    assert main(["replay", str(path), "--verify"]) == 2
+    assert "lab_detector" not in sys.modules
+    assert main(["replay", str(path), "--verify", "--detector", "lab_detector:Mine"]) == 0
+    assert rtgaze.replay(path).messages == said

@@ -39,9 +39,9 @@ def command(
     if verify:
         from rtgaze.cli.verify import verify as check
 
-        if out or json or options or setup.screen:
+        if out or json or setup.screen or options.keys() - {"detector", "base", "followers"}:
             raise UsageError("--verify uses each recording's own settings, and writes nothing; give it only paths")
-        check(list(batch.find(paths)))
+        check(list(batch.find(paths)), options)
         return
     if out:
         options |= {"samples": not given.pop("no-samples", False), **given}
