@@ -62,7 +62,7 @@ class Screen:
                 across, up = getattr(self, name)
                 object.__setattr__(self, name, (float(across), float(up)))
             object.__setattr__(self, "distance_mm", float(self.distance_mm))
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             raise UsageError("Screen takes pairs, as in px=(1920, 1080), mm=(531, 299), distance_mm=600") from None
         sizes = (*self.px, *self.mm, self.distance_mm)
         if not (min(sizes) > 0 and math.isfinite(sum(sizes) + sum(self.eye_mm))):

@@ -50,7 +50,7 @@ def pop_followers(settings: dict[str, Any]) -> dict[str, Any]:
     {'measures': {'names': ['k', 'entropy']}}
     """
     followers, names = settings.pop("followers", None) or {}, settings.pop("measures", None)
-    if not isinstance(followers, Mapping):
+    if not (isinstance(followers, Mapping) and all(isinstance(each, Mapping) for each in followers.values())):
         raise UsageError(f"followers is {followers!r}; map the name of each follower to its options")
     if isinstance(names, str):
         names = names.replace(",", " ").split()
