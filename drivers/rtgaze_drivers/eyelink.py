@@ -6,9 +6,9 @@ from typing import Any
 
 from rtgaze import log
 from rtgaze.errors import Error
+from rtgaze.extras import require
 from rtgaze.files.parts.frames import NORM
 from rtgaze.geometry import Screen
-from rtgaze.live.extras import require
 from rtgaze.vendors import EYELINK_HALF_MS, eyelink_tracked
 from rtgaze_drivers.parts.clock import DeviceClock
 from rtgaze_drivers.parts.driver import Driver, DriverOptions

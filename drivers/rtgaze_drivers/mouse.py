@@ -10,9 +10,9 @@ import msgspec
 
 from rtgaze import log, plugins
 from rtgaze.errors import Error, UsageError
+from rtgaze.extras import require
 from rtgaze.files.parts.frames import NORM
 from rtgaze.geometry import Screen
-from rtgaze.live.extras import require
 from rtgaze.live.source import Source
 from rtgaze_drivers.parts.points import projector
 

@@ -13,8 +13,8 @@ from typing import Any
 
 from rtgaze import log
 from rtgaze.errors import Error
+from rtgaze.extras import require
 from rtgaze.geometry import Screen
-from rtgaze.live.extras import require
 from rtgaze.vendors import NEON_CAMERA, Camera
 from rtgaze_drivers.parts.driver import LARGEST_BURST, Driver, DriverOptions, host_and_port
 from rtgaze_drivers.parts.points import LOST, Point, around, mean_pupil

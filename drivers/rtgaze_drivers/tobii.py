@@ -10,9 +10,9 @@ import numpy as np
 
 from rtgaze import log
 from rtgaze.errors import Error
+from rtgaze.extras import require
 from rtgaze.files.parts.frames import NORM
 from rtgaze.geometry import Screen
-from rtgaze.live.extras import require
 from rtgaze_drivers.parts.driver import LARGEST_BURST, Driver, DriverOptions
 from rtgaze_drivers.parts.points import LOST, Eye, Point, angles, projector
 

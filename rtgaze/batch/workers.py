@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
-from importlib import import_module
 
 from rtgaze.batch.job import Job, Outcome
 from rtgaze.errors import Error, UsageError
+from rtgaze.extras import require
 
 CONNECTING = 10  # seconds
 DIED = "the process that replayed {} died, perhaps for want of memory; replay it alone to see why"
@@ -55,10 +55,7 @@ def _size(job: Job) -> int:
 
 
 def _on_cluster(jobs: Sequence[Job], address: str) -> Iterator[Outcome]:
-    try:
-        distributed = import_module("distributed")
-    except ImportError:
-        raise Error("--cluster needs Dask; run pip install 'rtgaze[cluster]'") from None
+    distributed = require("distributed", "cluster")
     try:
         client = distributed.Client(address, timeout=CONNECTING, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from rtgaze.clinic.cues import Figure, Finite
 from rtgaze.clinic.deviations import FEATURES
-from rtgaze.clinic.learning import sklearn
 from rtgaze.errors import Error
+from rtgaze.extras import require
 from rtgaze.geometry import Floats
 from rtgaze.plugins import Positive
 
@@ -69,7 +69,7 @@ def fit_norms(features: Sequence[ArrayLike] | Floats, figure: Figure, simulated:
     if len(np.unique(rows, axis=0)) < len(rows):
         raise Error("two controls have the very same features; give each person's recording once")
     mean, sd = rows.mean(axis=0), rows.std(axis=0, ddof=1)
-    pca = sklearn("decomposition").PCA(svd_solver="full").fit((rows - mean) / np.maximum(sd, 1e-12))
+    pca = require("sklearn.decomposition", "clinic").PCA(svd_solver="full").fit((rows - mean) / np.maximum(sd, 1e-12))
     if pca.explained_variance_.min() < FLATTEST:
         raise Error("the controls' features do not vary in all three directions; add other controls")
     fitted = {"mean": mean, "sd": sd, "components": pca.components_, "eigenvalues": pca.explained_variance_}

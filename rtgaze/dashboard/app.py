@@ -1,21 +1,19 @@
 """Opening what the user named, and running the window on it."""
 
 import re
-import signal
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import platformdirs
 
-from rtgaze import files, plugins
+from rtgaze import files, plugins, windows
 from rtgaze.dashboard.feed import Feed
 from rtgaze.dashboard.streams import StreamFeed
 from rtgaze.errors import Error, UsageError
+from rtgaze.extras import require
 from rtgaze.geometry import Screen
-from rtgaze.keyboard.app import application
 from rtgaze.live import launch
-from rtgaze.live.extras import require
 from rtgaze.live.session import connect
 
 if TYPE_CHECKING:
@@ -28,7 +26,7 @@ TALLEST = 1200  # pixels of a display beyond which, if the system does not scale
 
 def start(theme: str | None = None) -> None:
     """Raises an `Error` that says how to get a window, if there can be none."""
-    app = application()
+    app = windows.application()
     require("pyqtgraph", "gui")
     from rtgaze.dashboard.theme import THEMES
 
@@ -106,8 +104,6 @@ def run(feed: Feed, scenery: "Scenery", theme: str | None, seconds: float | None
         timer.start(round(1e3 * seconds))
     with ExitStack() as stack:
         stack.callback(delete, window)  # left to Python's exit, its parts would go in any order
-        for stop in (signal.SIGINT, signal.SIGTERM):
-            stack.callback(signal.signal, stop, signal.signal(stop, lambda *_: window.close()))
-        application().exec()
+        windows.run(window)
         if screenshot:
             save_picture(window.picture(), screenshot)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from rtgaze.errors import Error, UsageError
 from rtgaze.evaluate import Evaluation
 from rtgaze.evaluate.comparison import PUBLISHED, Row
+from rtgaze.extras import require
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -53,10 +54,9 @@ def table(rows: Sequence[Row], published: bool = False) -> str:
 
 def blank_figure(path: Path) -> "Figure":
     """Made before the scoring, so that whatever stands in the plot's way is said at once."""
-    try:
-        from matplotlib.figure import Figure
-    except ImportError:
-        raise Error("the plot needs matplotlib; run: pip install 'rtgaze[plots]'") from None
+    require("matplotlib", "plots")
+    from matplotlib.figure import Figure
+
     if path.suffix.lower() not in (".png", ".svg", ".pdf") or not path.parent.is_dir() or path.exists():
         raise UsageError(f"cannot make the plot {path}; name a new .png, .svg or .pdf file in a folder that exists")
     return Figure(figsize=(10, 6), dpi=90, layout="constrained")

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from rtgaze import log
 from rtgaze.errors import Error
-from rtgaze.files.parts.file import File, decode, needing
+from rtgaze.extras import require
+from rtgaze.files.parts.file import File, decode
 from rtgaze.files.parts.frames import Frame, Unknown
 from rtgaze.files.parts.guesses import WIDEST_ANGLE
 from rtgaze.files.parts.options import ReadOptions, Unit
@@ -28,7 +29,7 @@ WINDOW_UNITS: dict[str, Unit] = {"pix": "px", "norm": "norm", "height": "height"
 def read(file: File, options: ReadOptions) -> Recording | None:
     if not file.head.startswith(b"\x89HDF"):
         return None
-    h5py = needing("hdf5", "h5py", file.path)
+    h5py = require("h5py", "hdf5")
     try:
         with file.open() as stream, h5py.File(io.BytesIO(stream.read()) if file.gzipped else stream) as root:
             if EVENTS in root:

@@ -12,8 +12,9 @@ import numpy as np
 
 from rtgaze import vendors
 from rtgaze.errors import Error
+from rtgaze.extras import require
 from rtgaze.files.parts.dialect import Dialect, words
-from rtgaze.files.parts.file import File, decode, needing
+from rtgaze.files.parts.file import File, decode
 from rtgaze.files.parts.frames import DEGREES, NORM, PIXELS, AnyFrame, Frame, Scene
 from rtgaze.files.parts.guesses import settled
 from rtgaze.files.parts.options import ReadOptions
@@ -81,7 +82,7 @@ def read(file: File, options: ReadOptions) -> Recording | None:
 
 def _load(file: File) -> tuple[list[Stream], bool]:
     """Its streams, and whether it is cut short."""
-    pyxdf = needing("xdf", "pyxdf", file.path)
+    pyxdf = require("pyxdf", "xdf")
     with file.open() as stream:
         data = stream.read()
     logger = logging.getLogger("pyxdf.pyxdf")

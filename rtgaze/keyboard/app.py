@@ -1,7 +1,5 @@
 """Putting the keyboard together, and running it."""
 
-import os
-import signal
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
@@ -12,33 +10,16 @@ from rtgaze.errors import Error, UsageError
 from rtgaze.geometry import Screen
 from rtgaze.keyboard.board import Board
 from rtgaze.keyboard.feed import Feed
-from rtgaze.live.extras import require
 from rtgaze.live.source import open_source
 from rtgaze.regions import Rectangle
+from rtgaze.windows import application
 
 if TYPE_CHECKING:
     from PySide6.QtGui import QScreen
-    from PySide6.QtWidgets import QApplication
 
     from rtgaze.keyboard.window import Window
 
 USUAL_DISTANCE_MM = 600
-
-
-def application() -> "QApplication":
-    # Qt would abort the process, so this is asked first.
-    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
-        raise Error("there is no display to open a window on; run it from a desktop")
-    qt = require("PySide6.QtWidgets", "gui")
-    # It would also abort if the display did not answer, unless it has something to fall back on.
-    may_fail = sys.platform == "linux" and not os.environ.get("QT_QPA_PLATFORM")
-    platforms = "wayland;" * bool(os.environ.get("WAYLAND_DISPLAY")) + "xcb;minimal"
-    found: QApplication = qt.QApplication.instance() or qt.QApplication(
-        ["rtgaze", *["-platform", platforms] * may_fail]
-    )
-    if may_fail and found.platformName() == "minimal":
-        raise Error("Qt cannot use the display; check DISPLAY, and that libxcb-cursor0 is installed")
-    return found
 
 
 @contextmanager
@@ -82,15 +63,6 @@ def keyboard(
         window.setGeometry(display.geometry())
         window.showFullScreen()
         yield window
-
-
-def run(window: "Window") -> None:
-    """Until the window is closed, or Ctrl-C."""
-    usual = signal.signal(signal.SIGINT, lambda *_: window.close())
-    try:
-        application().exec()
-    finally:
-        signal.signal(signal.SIGINT, usual)
 
 
 def _geometry(display: "QScreen") -> Screen:

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from rtgaze import log
-from rtgaze.live.extras import require
+from rtgaze.extras import require
 from rtgaze.live.source import Source
 
 SOURCE_ID = "rtgaze-out"  # starts that of each stream, so that the `lsl` source never takes one of them by chance

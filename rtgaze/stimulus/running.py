@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 import rtgaze
-from rtgaze import plugins
+from rtgaze import plugins, windows
 from rtgaze.clinic.plan import Plan
 from rtgaze.clinic.stored import check_new
 from rtgaze.errors import Error, UsageError
 from rtgaze.examining import NormsSource, Sitting, check_norms, pursuit_norms
 from rtgaze.geometry import Screen
-from rtgaze.keyboard import app
 from rtgaze.messages import Message
 from rtgaze.simulate.observer import Observer, Traits
 from rtgaze.stimulus.conductor import Conductor
@@ -100,7 +99,7 @@ def _check_fit(plan: Plan, screen: Screen) -> None:
 
 
 def _display(monitor: int, screen: Screen | None) -> "QScreen":
-    displays = app.application().screens()
+    displays = windows.application().screens()
     if not 1 <= monitor <= len(displays):
         raise UsageError(f"there is no monitor {monitor}; give a number from 1 to {len(displays)}")
     display = displays[monitor - 1]
@@ -116,6 +115,6 @@ def _show(conductor: Conductor, screen: Screen, display: "QScreen", simulated: b
 
     stage = Stage(conductor, screen, display, simulated)
     window: Any = stage.window
-    app.run(window)
+    windows.run(window)
     if stage.error:
         raise stage.error

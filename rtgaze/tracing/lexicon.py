@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 
 from rtgaze.errors import Error, UsageError
+from rtgaze.extras import require
 from rtgaze.tracing.spelling import Spelling
 
 COMMONEST, LEAST_SPELLED = 1000, 0.9  # a layout suits a language if it spells this share of its commonest words
@@ -18,10 +19,7 @@ _COUNTED = re.compile(r"([^\s,;]+)[\s,;]+([-+]?\d[\d.,]*(?:[eE][-+]?\d+)?)")
 
 def common_words(language: str, size: int, letters: Collection[str]) -> dict[str, float]:
     """The `size` commonest words of a language that the keys `letters` can spell."""
-    try:
-        import wordfreq
-    except ImportError:
-        raise Error("word lists need wordfreq; run pip install 'rtgaze[typing]', or give a file of words") from None
+    wordfreq = require("wordfreq", "typing", ", or give a file of words")
     if language not in (languages := wordfreq.available_languages()):
         raise UsageError(f"there is no word list for {language!r}; use one of {', '.join(sorted(languages))}")
     spell = Spelling(letters)

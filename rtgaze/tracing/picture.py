@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rtgaze.errors import Error
+from rtgaze.extras import require
 from rtgaze.regions import Region
 from rtgaze.tracing.protocols import Protocol
 from rtgaze.tracing.trace import Trace
@@ -20,10 +20,9 @@ TEXT: dict[str, Any] = {"ha": "center", "va": "center", "parse_math": False}
 
 def picture(trace: Trace, protocol: Protocol, regions: Sequence[Region], title: str = "") -> "Figure":
     """Predicted fixations are blue discs tied to their regions; unpredicted ones are red squares."""
-    try:
-        from matplotlib.figure import Figure
-    except ImportError:
-        raise Error("the picture needs matplotlib; run pip install 'rtgaze[plots]', or add --no-picture") from None
+    require("matplotlib", "plots", ", or add --no-picture")
+    from matplotlib.figure import Figure
+
     figure = Figure(figsize=(11, 7), layout="constrained")
     scene, line = figure.subplots(2, 1, height_ratios=(5, 1))
     heading = f"{trace.method} tracing: {trace.strategy[:80]}, mismatch {trace.mismatch:.2f}"

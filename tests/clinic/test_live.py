@@ -79,7 +79,7 @@ def test_the_window_draws_the_target_that_it_reports_and_stops_on_escape(tmp_pat
 
     for name in ("READING", "RETURN", "POINT"):
         monkeypatch.setattr(plan, name, 0.2)
-    app, seen = running.app.application(), []
+    app, seen = running.windows.application(), []
 
     def look():
         for window in (each for each in app.topLevelWindows() if each.title() == "rtgaze exam" and each.isVisible()):

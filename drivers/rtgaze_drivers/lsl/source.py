@@ -7,8 +7,8 @@ from typing import Any
 
 from rtgaze import log
 from rtgaze.errors import Error, UsageError
+from rtgaze.extras import require
 from rtgaze.geometry import Screen
-from rtgaze.live.extras import require
 from rtgaze.live.lsl_out import SOURCE_ID, lsl_ahead
 from rtgaze_drivers.lsl.layout import Layout, LslOptions, describe_channels
 from rtgaze_drivers.lsl.markers import MarkerStreams

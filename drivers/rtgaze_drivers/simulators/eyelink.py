@@ -5,8 +5,8 @@ from collections import deque
 from typing import Any, ClassVar
 
 from rtgaze import log
+from rtgaze.extras import require
 from rtgaze.geometry import Floats
-from rtgaze.live.extras import require
 from rtgaze.vendors import EYELINK_HALF_MS
 from rtgaze_drivers.simulators.base import FAULTS, Eye, Simulator
 

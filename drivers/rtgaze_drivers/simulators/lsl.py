@@ -4,8 +4,8 @@ import math
 import secrets
 from typing import Any, ClassVar
 
+from rtgaze.extras import require
 from rtgaze.geometry import Floats
-from rtgaze.live.extras import require
 from rtgaze.live.lsl_out import lsl_ahead
 from rtgaze_drivers.simulators.base import FAULTS, Eye, Simulator, midpoint
 from rtgaze_drivers.simulators.neon import through_nominal_camera

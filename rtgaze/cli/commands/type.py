@@ -22,12 +22,13 @@ def command(
     monitor: Annotated[int, typer.Option(metavar="N", help="The one that the tracker watches.")] = 1,
 ) -> None:
     """Type by gaze alone, on a full-screen keyboard. Nothing is stored or published unless asked."""
+    from rtgaze import windows
     from rtgaze.keyboard import app
     from rtgaze.keyboard.layout import layout as make_keys
     from rtgaze.tracing import common_words, read_lexicon
 
     keys = make_keys(layout)
-    app.application()
+    windows.application()
     if lexicon:
         offered = read_lexicon(lexicon)
     else:
@@ -39,4 +40,4 @@ def command(
         # A name goes before the same letters in lower case.
         offered[word] = max(offered.get(word, 0), 1.01 * offered.get(word.lower(), 0), least)
     with app.keyboard(source, keys, offered, setup.screen, dwell, save, monitor, **setup.options) as window:
-        app.run(window)
+        windows.run(window)

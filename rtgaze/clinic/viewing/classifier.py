@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from rtgaze.clinic.learning import sklearn
 from rtgaze.errors import Error
+from rtgaze.extras import require
 from rtgaze.geometry import Floats
 
 COMPONENTS, FOLDS, FEWEST = 5, 10, 4  # the last is of people in each group
@@ -49,7 +49,7 @@ def kernel_of(distance: Floats, known: Indices, sigma: float | None, one_clip: b
 
 def project(kernel: Floats, known: Indices, components: int = COMPONENTS) -> Floats:
     """Everyone's place on the axes of the `known` people alone."""
-    pca = sklearn("decomposition").KernelPCA(
+    pca = require("sklearn.decomposition", "clinic").KernelPCA(
         min(components, len(known) - 2), kernel="precomputed", eigen_solver="dense", remove_zero_eig=True
     )
     try:
@@ -66,13 +66,15 @@ def cross_validate(kernel_for: Callable[[Indices], Floats], is_patient: NDArray[
     if smaller < FEWEST:
         raise Error(f"a group of {smaller} is too small to classify; give at least {FEWEST} in each")
     folds, evidence = min(FOLDS, smaller), np.full(len(is_patient), math.nan)
-    splitter = sklearn("model_selection").StratifiedKFold(folds, shuffle=True, random_state=seed)
+    splitter = require("sklearn.model_selection", "clinic").StratifiedKFold(folds, shuffle=True, random_state=seed)
     for train, test in splitter.split(is_patient, is_patient):
         places = project(kernel_for(train), train)
         # Equal priors, or whichever group a fold took more of would be marked down in it.
-        bayes: Any = sklearn("naive_bayes").GaussianNB(priors=[0.5, 0.5]).fit(places[train], is_patient[train])
+        bayes: Any = (
+            require("sklearn.naive_bayes", "clinic").GaussianNB(priors=[0.5, 0.5]).fit(places[train], is_patient[train])
+        )
         evidence[test] = np.diff(bayes.predict_joint_log_proba(places[test]))[:, 0]
-    metrics = sklearn("metrics")
+    metrics = require("sklearn.metrics", "clinic")
     false, true, _ = metrics.roc_curve(is_patient, evidence, drop_intermediate=False)
     return Classified(
         evidence,

@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from importlib import import_module
 from io import BufferedIOBase
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -81,14 +80,6 @@ def damaged(path: Path, line: int, fault: str) -> Error:
 def leave_out(line: int, notes: list[str], why: str) -> None:
     if (note := f"the last line, {line}, is {why} and was left out") not in notes:
         notes.append(note)
-
-
-def needing(extra: str, module: str, path: Path, otherwise: str = "") -> Any:
-    """A library that only some formats need."""
-    try:
-        return import_module(module)
-    except ImportError:
-        raise Error(f"reading {path} needs {module}; run pip install 'rtgaze[{extra}]'{otherwise}") from None
 
 
 def read_json(path: Path) -> dict[str, Any]:

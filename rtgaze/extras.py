@@ -1,4 +1,4 @@
-"""Vendors' packages, imported only when they are needed."""
+"""Optional packages, imported only when they are needed."""
 
 from importlib import import_module
 from typing import Any
