@@ -11,6 +11,7 @@ Follow = Callable[[Entry, Sequence[Message]], Sequence[Message]]
 
 _BUILT_IN = {
     "measures": "rtgaze.measures.follower:Measures",
+    "alarms": "rtgaze.engine.alarms:Measured",
     "words": "rtgaze.tracing.follower:Words",
     "exam": "rtgaze.clinic.follower:Exam",
     "priority": "rtgaze.clinic.viewing.follower:Priority",

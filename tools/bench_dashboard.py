@@ -18,6 +18,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 from shiboken6 import delete
+from table import duration, row
 
 from rtgaze import Engine, log
 from rtgaze.dashboard import app
@@ -49,7 +50,7 @@ def resize(window: Window, size: tuple[int, int]) -> None:
     frames(window, 20)  # the first ones at a new size paint everything
 
 
-def frames(window: Window, count: int, before: Callable[[], object] = lambda: None) -> str:
+def frames(window: Window, count: int, before: Callable[[], object] = lambda: None) -> tuple[str, str]:
     """Processor time to take in what came, refresh, and paint, at the window's own pace."""
     costs = []
     for _ in range(count):
@@ -60,7 +61,7 @@ def frames(window: Window, count: int, before: Callable[[], object] = lambda: No
             QApplication.processEvents()
         costs.append(1e3 * (time.thread_time() - start))
         time.sleep(max(FRAME - costs[-1], 0) / 1e3)
-    return "median {:.1f} ms, 95% {:.1f} ms, most {:.1f} ms".format(*np.percentile(costs, [50, 95, 100]))
+    return f"{np.median(costs):.1f} ms", f"95th percentile {np.percentile(costs, 95):.1f} ms"
 
 
 def stream(folder: Path) -> None:
@@ -69,7 +70,7 @@ def stream(folder: Path) -> None:
     frames(window, 10_000 // FRAME)
     for size in SIZES:
         resize(window, size)
-        print("frame at {}x{}:".format(*size), frames(window, 200))
+        row("a frame of two simulated eyes at 2000 Hz, {}×{}".format(*size), *frames(window, 200))
     resize(window, SIZES[0])
     samples, events, traces = feed.history.samples, feed.history.events, window.traces
     saccades = np.flatnonzero((events["label"] == 2) & (events.t > traces.t[0]))
@@ -94,7 +95,9 @@ def stream(folder: Path) -> None:
         window.state.playhead.advance(0)
         window.picture()
         memory.append(psutil.Process().memory_info().rss / 1e6)
-    print("most MB in each ten minutes of stream:", *np.reshape(memory, (6, -1)).max(axis=1).round().astype(int))
+    row(
+        "an hour of that stream", f"{max(memory[-10:]):.0f} MB at the end", f"{max(memory[10:20]):.0f} MB at 20 minutes"
+    )
     delete(window)
 
 
@@ -112,13 +115,17 @@ def long_file(folder: Path) -> None:
     start = time.perf_counter()
     feed = app.open_feed(str(path), None, {})
     window = window_on(feed, folder)
-    print(f"an hour's file: on show after {time.perf_counter() - start:.1f} s", end="")
+    shown = time.perf_counter() - start
     while isinstance(feed, FileFeed) and feed.is_loading:
         window.frame()
         QApplication.processEvents()
-    print(f", and all {len(feed.history.samples)} samples labelled after {time.perf_counter() - start:.1f} s")
+    row(
+        "opening an hour's recording at 1000 Hz",
+        duration(shown),
+        f"all labelled after {duration(time.perf_counter() - start)}",
+    )
     random = np.random.default_rng(0)
-    print("scrubbing it:", frames(window, 150, lambda: window.state.playhead.seek(random.uniform(0, HOUR))))
+    row("a frame while scrubbing it", *frames(window, 150, lambda: window.state.playhead.seek(random.uniform(0, HOUR))))
     delete(window)
 
 

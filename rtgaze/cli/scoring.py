@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from rich.console import Console
@@ -65,9 +66,9 @@ def print_sitting(sitting: Sitting) -> None:
     console.print()
     for why, labels in notes.items():
         console.print(f"Withheld, since {why}: {', '.join(dict.fromkeys(labels))}.")
-    if sitting.norms and not math.isnan(score := sitting.outlier_score):
-        side = "above" if score > THRESHOLD else "within"
-        console.print(f"Outlier score {score:.2f}: {side} the threshold of 3.16, by {sitting.norms.controls} controls.")
+    if sitting.norms and not math.isnan(distance := sitting.outlier_score):
+        side = f"{'above' if distance > THRESHOLD else 'within'} the threshold of {THRESHOLD:.2f}"
+        console.print(f"Outlier score {distance:.2f}: {side}, by {sitting.norms.controls} controls.")
     if not any(trial.kind == "accuracy" for trial in sitting.trials):
         console.print("There was no accuracy check, so sizes and speeds are only as good as the calibration.")
     if sitting.begin.simulated is not None:
@@ -89,7 +90,7 @@ def follow_viewing(source: str | Path, norms: Path | None, setup: Setup, hear: C
     controls = read_norms(norms) if norms else None
     if not isinstance(controls, Controls):
         raise UsageError("free viewing needs stored controls; give --norms FILE, from 'rtgaze norms --exam viewing'")
-    options = setup.options | {"followers": {PRIORITY: {"controls": controls}}}
+    options: dict[str, Any] = setup.options | {"followers": {PRIORITY: {"controls": controls}}}
     if isinstance(source, Path):
         del options["record"], options["publish"]
         last = rtgaze.replay(source, screen=setup.screen, **options).messages

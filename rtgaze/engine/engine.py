@@ -27,7 +27,6 @@ from rtgaze.messages.stream import BlockEnd, Marker, Target
 from rtgaze.verbs import Verbs
 
 MOST_WAITING = 100_000  # markers and targets that gaze has not reached yet; beyond it the earliest goes out at once
-MEASURED = "rtgaze.engine.alarms:Measured"  # recordings hold this name
 
 Said = list[Packed | Message]
 
@@ -60,7 +59,7 @@ def pop_followers(settings: dict[str, Any]) -> dict[str, Any]:
     if settings.get("alarms"):
         settings["alarms"], measured = split_alarms(settings["alarms"])
         if measured:
-            followers[MEASURED] = {"alarms": measured, "options": followers.get("measures", {})}
+            followers["alarms"] = {"alarms": measured, "options": followers.get("measures", {})}
     return followers
 
 

@@ -38,7 +38,7 @@ def run_exam(
     screen: Screen | None = None,
     stimulus: Mapping[str, Any] | None = None,
     norms: NormsSource = None,
-    record: Path | None = None,
+    record: str | Path | None = None,
     publish: str | None = None,
     showing: Showing | None = Showing(),  # noqa: B008
     hear: Callable[[Message], None] = lambda message: None,
@@ -60,6 +60,7 @@ def run_exam(
         raise UsageError(f"an exam needs the screen's true geometry; add {GEOMETRY}")
     screen = screen or SIMULATED_SCREEN
     _check_fit(plan, screen)
+    record = Path(record) if record else None
     if record:
         check_new(record)
     display = _display(showing.monitor, None if observer else screen) if showing else None

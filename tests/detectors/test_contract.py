@@ -153,7 +153,7 @@ def test_its_settings_make_the_same_engine_and_inputs_are_left_alone(settings):
 
 def test_no_option_hides_behind_one_of_the_engine_or_a_source(settings):
     taken = {"detector", "eyes", "window", "followers", "screen", "publish", "speed", "loop", "rate", "seed", "noise"}
-    taken |= {"seconds", "loss", "measures", "landing", "record"}
+    taken |= {"seconds", "loss", "measures", "landing", "record", "alarms"}
     assert not taken & set(detectors.make(**settings).__struct_fields__)
 
 

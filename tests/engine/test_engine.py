@@ -13,7 +13,7 @@ from tests.helpers import of, still, topics
 
 
 class Tally(Message, frozen=True):
-    topic = "tally"
+    topic = "count"
     count: int
 
 
@@ -77,8 +77,8 @@ def test_a_follower_says_the_same_inline_and_in_its_own_process(arff):
     followers = {f"{__name__}:Tallying": {"of": "event.saccade"}}
     replayed = rtgaze.replay(arff, followers=followers).messages
     with rtgaze.open(f"replay:{arff}", speed=50, followers=followers) as gaze:
-        live = of(gaze, "tally")
-    assert live == of(replayed, "tally")
+        live = of(gaze, "count")
+    assert live == of(replayed, "count")
     assert live[-1].count == len(of(replayed, "event.saccade"))
 
 
