@@ -8,12 +8,14 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import psutil
-from peers import Gaze, race, real_gaze, run_filterpy, run_remodnav
+from peers import Gaze, race, real_gaze, run_filterpy, run_pymovements, run_remodnav
+from table import against, duration, row
 
 import rtgaze
 from rtgaze.simulate import simulate
@@ -25,27 +27,28 @@ def push_singly(detector: str, samples: list[tuple[float, float, float]]) -> Non
         push(t, x, y)
 
 
-def detect_labels(detector: str, gaze: Gaze) -> object:
-    return rtgaze.detect(*gaze, detector=detector).labels
+def detect_events(detector: str, gaze: Gaze) -> object:
+    return rtgaze.detect(*gaze, detector=detector).events
 
 
-def detect_messages(detector: str, gaze: Gaze) -> object:
-    return rtgaze.detect(*gaze, detector=detector).messages
-
-
-def one_sample(gaze: Gaze, detectors: list[str]) -> None:
+def one_sample(gaze: Gaze, detectors: list[str], where: str = "") -> None:
     samples = list(zip(*(column.tolist() for column in gaze), strict=True))
-    times = race({"filterpy": partial(run_filterpy, gaze)} | {d: partial(push_singly, d, samples) for d in detectors})
-    for name, seconds in times.items():
-        print(f"one sample  {name:16} {1e6 * seconds / len(samples):7.2f} us  {times['filterpy'] / seconds:6.1f}x")
+    times = race({"": partial(run_filterpy, gaze)} | {d: partial(push_singly, d, samples) for d in detectors})
+    for name in detectors:
+        ratio = against("one filterpy step", times[""], times[name])
+        row(f"`push` of one sample, `{name}`{where}", duration(times[name] / len(samples)), ratio)
 
 
-def whole_recording(gaze: Gaze, detectors: list[str]) -> None:
-    times = race({"REMoDNaV": partial(run_remodnav, gaze)}, rounds=1)
-    for what, job in (("labels", detect_labels), ("messages", detect_messages)):
-        times |= race({f"{d} {what}": partial(job, d, gaze) for d in detectors})
-    for name, seconds in times.items():
-        print(f"detect      {name:16} {seconds:7.3f} s   {times['REMoDNaV'] / seconds:6.1f}x")
+def whole_recording(gaze: Gaze, detectors: list[str], what: str) -> None:
+    theirs = race({"": partial(run_remodnav, gaze)}, rounds=1)[""]
+    for name, seconds in race({d: partial(detect_events, d, gaze) for d in detectors}, rounds=3).items():
+        row(f"`detect` on {what}, `{name}`", duration(seconds), against("REMoDNaV", theirs, seconds))
+
+
+def vectorised(gaze: Gaze, what: str) -> None:
+    """pymovements gives only fixations' times, from even samples; rtgaze runs every stage."""
+    times = race({"": partial(run_pymovements, gaze), "ivt": partial(detect_events, "ivt", gaze)})
+    row(f"`detect` on {what}, `ivt`", duration(times["ivt"]), against("pymovements' I-VT", times[""], times["ivt"]))
 
 
 def other_rates(gaze: Gaze) -> None:
@@ -53,17 +56,37 @@ def other_rates(gaze: Gaze) -> None:
     for rate in (60, 250, 1000):
         t = np.arange(gaze[0][0], gaze[0][-1], 1 / rate)
         resampled = t, np.interp(t, gaze[0], gaze[1]), np.interp(t, gaze[0], gaze[2])
-        print(f"at {rate} Hz")
-        one_sample((t[:20_000], resampled[1][:20_000], resampled[2][:20_000]), [rtgaze.detectors.DEFAULT])
-        whole_recording(resampled, [rtgaze.detectors.DEFAULT])
+        short = t[:10_000], resampled[1][:10_000], resampled[2][:10_000]
+        one_sample(short, [rtgaze.detectors.DEFAULT], f", at {rate} Hz")
+        whole_recording(resampled, [rtgaze.detectors.DEFAULT], f"ten minutes at {rate} Hz")
+
+
+def python(code: str, **environment: str) -> str:
+    return subprocess.check_output([sys.executable, "-c", code], env=os.environ | environment, text=True)
 
 
 def start_up() -> None:
+    """Each as a whole process."""
+    engine = (
+        "import psutil, rtgaze; e = rtgaze.Engine(); e.push(0.0, 0.0, 0.0); print(psutil.Process().memory_info().rss)"
+    )
     with tempfile.TemporaryDirectory() as cache:
-        command = [sys.executable, "-c", "import rtgaze; rtgaze.Engine().push(0.0, 0.0, 0.0)"]
-        start = partial(subprocess.run, command, env=os.environ | {"NUMBA_CACHE_DIR": cache}, check=True)
-        first, later = race({"": start}, rounds=1)[""], race({"": start})[""]
-    print(f"start       first {first:.1f} s, later {later:.2f} s")
+        start = time.perf_counter()
+        used = int(python(engine, NUMBA_CACHE_DIR=cache))
+        row("the first engine on a machine", f"{duration(time.perf_counter() - start)}, {used / 1e6:.0f} MB")
+    with rtgaze.open("sim") as server:
+        programs = {
+            "a later one": engine,
+            "`import rtgaze`": "import rtgaze",
+            "`rtgaze --help`": "from rtgaze.cli import main; main(['--help'])",
+            "`rtgaze.connect`": f"import rtgaze; rtgaze.connect({server.address!r}).close()",
+            "numba": "import numba",
+            "Python": "",
+        }
+        times = race({name: partial(python, code) for name, code in programs.items()})
+    floors = {name: f"{name} alone starts in {duration(times.pop(name))}" for name in ("numba", "Python")}
+    for name, seconds in times.items():
+        row(name, duration(seconds), floors["numba" if programs[name] == engine else "Python"])
 
 
 def memory(hours: int) -> None:
@@ -72,7 +95,11 @@ def memory(hours: int) -> None:
     for index in range(60 * hours):
         engine.push(minute.t + 60 * index, minute.x, minute.y)
         resident.append(psutil.Process().memory_info().rss / 1e6)
-    print(f"memory      {resident[9]:.0f} MB after ten minutes, {resident[-1]:.0f} MB after {hours} hours")
+    row(
+        f"{hours} simulated hours at 2000 Hz",
+        f"{resident[-1]:.0f} MB at the end",
+        f"{resident[9]:.0f} MB at ten minutes",
+    )
 
 
 def main() -> None:
@@ -82,8 +109,10 @@ def main() -> None:
     arguments = parser.parse_args()
     start_up()
     memory(hours=8)
-    one_sample(real_gaze(arguments.folder, 120), arguments.detector)
-    whole_recording(real_gaze(arguments.folder, 3600), arguments.detector)
+    one_sample(real_gaze(arguments.folder, 60), arguments.detector)
+    whole_recording(real_gaze(arguments.folder, 3600), arguments.detector, "an hour")
+    for seconds, what in ((10, "ten seconds"), (3600, "an hour")):
+        vectorised(real_gaze(arguments.folder, seconds), what)
     other_rates(real_gaze(arguments.folder, 600))
 
 

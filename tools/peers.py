@@ -49,6 +49,15 @@ def run_filterpy(gaze: Gaze) -> None:
         kalman.update(position)
 
 
+def run_pymovements(gaze: Gaze) -> None:
+    """Its vectorised I-VT, with the velocity step."""
+    from pymovements.events import ivt
+    from pymovements.transforms.numpy import pos2vel
+
+    rate = round(1 / np.median(np.diff(gaze[0][:100])))
+    ivt(pos2vel(np.column_stack(gaze[1:]), sampling_rate=rate), minimum_duration=rate // 10, velocity_threshold=42)
+
+
 def run_remodnav(gaze: Gaze) -> None:
     from remodnav import EyegazeClassifier
 
