@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+import numba
+
 from rtgaze.compiled import Struct
+from rtgaze.compiled.cache import callback
 from rtgaze.compiled.track import Track
 from rtgaze.plugins import Options
 
@@ -32,6 +35,12 @@ class Detector(Options, frozen=True):
         """Prepare a zeroed state. By default each option goes to the field of the same name, where there is one."""
         for name in set(self.__struct_fields__) & set(self.State.dtype.names or ()):
             setattr(state, name, getattr(self, name))
+
+    @classmethod
+    def address(cls) -> int:
+        """Where the compiled `step` is, for a kernel to `call`."""
+        signature = numba.int64(numba.from_dtype(cls.State.dtype), numba.from_dtype(Track.dtype))
+        return int(callback(cls.step, signature).address)
 
     def lookahead(self) -> float:
         """Seconds until a label is final."""

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from rtgaze import detectors
 from rtgaze.compiled import Struct, array, kernel
-from rtgaze.compiled.cache import call, callback
+from rtgaze.compiled.cache import call
 from rtgaze.compiled.track import Track, at, is_lost
 from rtgaze.detectors.contract import Detector
 from rtgaze.detectors.parts.grid import TICK
@@ -100,8 +99,7 @@ class Smoothed(Detector, frozen=True):
         memory = base.State.allocate()
         base.start(base.State.view(memory))
         state.room.view(np.uint8)[: memory.nbytes] = memory.view(np.uint8)
-        signature = numba.int64(numba.from_dtype(base.State.dtype), numba.from_dtype(Track.dtype))
-        state.step, state.waits, state.lag = callback(type(base).step, signature).address, base.revises(), self.lag
+        state.step, state.waits, state.lag = base.address(), base.revises(), self.lag
 
         shares: Any = (TRANSITIONS, EMISSIONS)
         if self.model is not None:

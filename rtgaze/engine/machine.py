@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from rtgaze import log
 from rtgaze.compiled.cache import callback, entry
 from rtgaze.compiled.outbox import Packed
-from rtgaze.compiled.track import Track
 from rtgaze.detectors.contract import Detector
 from rtgaze.engine.metrics import PERIOD
 from rtgaze.engine.pipeline import CLOSE, TICK, Pipeline, run
@@ -29,8 +28,7 @@ def compile_stage(step: Callable[..., int], state: np.dtype[np.void]) -> Any:
 class Machine:
     def __init__(self, detector: Detector, eyes: Eyes, window: float) -> None:
         kind = type(detector)
-        signature = numba.int64(numba.from_dtype(kind.State.dtype), numba.from_dtype(Track.dtype))
-        self._step = callback(kind.step, signature)
+        self._step = detector.address()
         self.run = entry(run, *_ARGUMENTS)
         self.memory = Pipeline.allocate()
         self.pipeline = Pipeline.view(self.memory)
@@ -81,7 +79,7 @@ class Machine:
         self._states = [self._fresh_state.copy() for _ in range(self.pipeline.channel_count)]
         for index, state in enumerate(self._states):
             channel = self.pipeline.block.channels[index]
-            channel.step, channel.state = self._step.address, state.ctypes.data
+            channel.step, channel.state = self._step, state.ctypes.data
             channel.lookahead, channel.finds_lids = self._detector.lookahead(), self._detector.finds_lids
             channel.onsets.eye = channel.event.eye = channel.rolling.eye = self.pipeline.first_eye + index
             channel.rolling.size = self._bins

@@ -115,8 +115,8 @@ def test_a_model_file_takes_the_place_of_the_shipped_weights(tmp_path):
     ("make", "words"),
     [
         (lambda path: None, "No such file"),
-        (lambda path: path.write_text("weights"), "not an npz"),
-        (lambda path: path.write_bytes(model.SHIPPED.read_bytes()[:5000]), "not an npz"),
+        (lambda path: path.write_text("weights"), "not a zip file"),
+        (lambda path: path.write_bytes(model.SHIPPED.read_bytes()[:5000]), "not a zip file"),
         (lambda path: np.savez(path, t=[0]), "rtgaze_net"),
         (lambda path: changed_model(path, rtgaze_net=2), "format is 2"),
         (lambda path: changed_model(path, memo=np.zeros(3)), "memo weights"),

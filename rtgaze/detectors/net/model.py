@@ -1,8 +1,5 @@
 """The network's shape, and the file that holds its weights."""
 
-import io
-import zipfile
-import zlib
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -12,6 +9,7 @@ from numpy.typing import NDArray
 
 from rtgaze.compiled import Struct, array
 from rtgaze.detectors.net.senses import ALL, QUICK
+from rtgaze.detectors.parts.models import unpack
 from rtgaze.errors import Error
 
 VERSION = 1  # of the file; it also stands for the inputs that the weights expect
@@ -64,7 +62,7 @@ def load(path: Path) -> NDArray[np.void]:
     try:
         with path.open("rb") as file:
             return _parse(file.read(LARGEST_FILE))
-    except (OSError, EOFError, KeyError, IndexError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+    except (OSError, ValueError) as error:
         raise Error(f"cannot use {path} as a model ({error}); give a file that `rtgaze train` wrote for net") from None
 
 
@@ -73,14 +71,10 @@ def _parse(content: bytes) -> NDArray[np.void]:
     # Vector loads that straddle cache lines take twice as long.
     room = np.zeros(Weights.dtype.itemsize + 64, np.uint8)
     memory = room[-room.ctypes.data % 64 :][: Weights.dtype.itemsize].view(Weights.dtype)
-    if not zipfile.is_zipfile(io.BytesIO(content)):
-        raise ValueError("it is not an npz file")
-    with np.load(io.BytesIO(content)) as arrays:
-        if (version := int(arrays["rtgaze_net"])) != VERSION:
-            raise ValueError(f"its format is {version}, and this rtgaze reads {VERSION}")
-        for name in Weights.__annotations__:
-            values = arrays[name]
-            if values.shape != memory[name].shape[1:] or not (np.abs(values) < 1e4).all():
-                raise ValueError(f"its {name} weights are damaged")
-            memory[name] = values
+    if (version := str(unpack(content, ["rtgaze_net"])["rtgaze_net"])) != str(VERSION):
+        raise ValueError(f"its format is {version[:9]}, and this rtgaze reads {VERSION}")
+    for name, values in unpack(content, Weights.__annotations__).items():
+        if values.shape != memory[name].shape[1:] or values.dtype.kind != "f" or not (np.abs(values) < 1e4).all():
+            raise ValueError(f"its {name} weights are damaged")
+        memory[name] = values
     return memory
