@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin, get_type_h
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rtgaze import files, log, plugins
+from rtgaze import detectors, files, log, plugins
 from rtgaze.compiled.outbox import Packed
 from rtgaze.engine.columns import chunks
 from rtgaze.engine.engine import Engine, Said, as_messages
@@ -62,7 +62,7 @@ def engine_for(recording: files.Recording, settings: Mapping[str, Any]) -> Engin
         stored = {name: value for name, value in stored.items() if name in own}
     chosen = stored | {name: value for name, value in settings.items() if name != "detector" or value}
     plugins.refuse_unasked(chosen, settings)
-    return Engine(**chosen)
+    return Engine(**detectors.for_head_worn(chosen) if recording.head_worn else chosen)
 
 
 class Result:

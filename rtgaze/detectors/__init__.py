@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pkgutil
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from rtgaze import plugins
@@ -34,6 +35,15 @@ def make(detector: str | type[Detector] | None = None, **options: Any) -> Detect
     if not (isinstance(cls, type) and issubclass(cls, Detector)):
         raise UsageError(f"{detector!r} is not a detector; give a name or a subclass of Detector")
     return plugins.configure(cls, options, detector if isinstance(detector, str) else cls.__name__)
+
+
+def for_head_worn(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """An engine's settings, for gaze in a scene camera.
+
+    There an eye that holds still on the world moves against each turn of the head, which looks just like pursuit and
+    is far commoner. So the default detector calls it fixation, unless it is asked not to.
+    """
+    return {"pursuit": False, **settings} if (settings.get("detector") or DEFAULT) == "net" else dict(settings)
 
 
 def lookahead(detector: str | type[Detector] | None = None, **options: Any) -> float:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rtgaze import log
 from rtgaze.errors import Error
 from rtgaze.files.parts.file import reading
-from rtgaze.files.parts.frames import DEGREES, AnyFrame, Convert, Frame
+from rtgaze.files.parts.frames import DEGREES, AnyFrame, Convert, Frame, Scene
 from rtgaze.files.parts.tally import Tally, sides_of
 from rtgaze.files.parts.timeline import with_markers
 from rtgaze.geometry import Floats, Screen
@@ -20,6 +20,8 @@ from rtgaze.log import Entry, Samples
 from rtgaze.messages.stream import Marker, Target
 
 Labels = NDArray[np.uint8]
+
+HEAD_WORN = "the head is taken to be free, so slow movement counts as fixation; if it was still, add --set pursuit=true"
 
 
 @dataclass(eq=False)
@@ -38,6 +40,7 @@ class Recording:
     screen_px: tuple[float, float] | None = None  # where the file gives no more of its screen than that
     screen_note: str | None = None  # an assumption that holds only if the file's own geometry is used
     rate_hz: float | None = None  # from the header
+    head_worn: bool = False  # gaze is in a scene camera
     assumptions: list[str] = field(default_factory=list)  # reading may add to them
     settings: dict[str, Any] = field(default_factory=dict)  # of the engine that made the recording
     details: dict[str, Any] = field(default_factory=dict)  # more for `info()`
@@ -58,6 +61,9 @@ class Recording:
         else:
             holds = f"{markers} messages but no gaze samples" if markers else "no gaze samples"
             raise Error(f"{self.path} ({self.format}) holds {holds}; export it again with its samples")
+        self.head_worn |= isinstance(self.frame, Scene)
+        if self.head_worn:
+            self.assumptions.append(HEAD_WORN)
         own = self.screen.px if self.screen else self.screen_px
         if screen and own and not np.allclose(own, screen.px, atol=1):
             self.assumptions.append("the screen given is used, though the file says {:g}x{:g} px".format(*own))

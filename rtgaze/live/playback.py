@@ -93,7 +93,8 @@ class Replayed(Playback):
         self.play(_looped(recording) if options.loop else recording.log(), options.speed)
 
     def engine_settings(self, given: dict[str, Any]) -> dict[str, Any]:
-        return offline.engine_for(self._recording, given).settings if self._recording.settings else given
+        has_own = self._recording.settings or self._recording.head_worn
+        return offline.engine_for(self._recording, given).settings if has_own else given
 
 
 def _looped(recording: files.Recording) -> Iterator[log.Entry]:

@@ -85,7 +85,7 @@ def served(device, samples, form=None, faults=(), screen=SCREEN, **options):
     with ExitStack() as stack:
         simulator = stack.enter_context(simulated(device, samples, form, faults))
         source, heard = stack.enter_context(source_of(device, simulator)), Heard()
-        pump = Pump(source, None, screen, [heard], detector="ivt", **simulator.options | options)
+        pump = Pump(source, None, screen, [heard], **{"detector": "ivt"} | simulator.options | options)
         yield simulator, stack.enter_context(running(pump)), heard
 
 

@@ -43,3 +43,15 @@ def test_silence_is_explained(form, fault, cause):
     with served("pupil", staring(60), form, [fault]) as (_, _, heard):
         until(lambda: any(cause in status.error for status in of(heard.messages, "status")))
     assert heard.messages[-1].device["reconnects"] == 0
+
+
+@pytest.mark.parametrize(
+    ("form", "options", "topic"),
+    [("3d", {}, "event.fixation"), ("3d", {"pursuit": True}, "event.pursuit"), ("surface", {}, "event.pursuit")],
+)
+def test_slow_movement_in_the_scene_camera_is_taken_for_a_turn_of_the_head(form, options, topic):
+    gaze = staring(1.0)
+    for name in ("x", "left_x", "right_x"):
+        gaze[name] += 10 * (gaze["t"] - gaze["t"][0])
+    heard = played("pupil", gaze, form, detector="net", **options)[1]
+    assert max(of(heard.messages, "event."), key=lambda event: event.duration).topic == topic

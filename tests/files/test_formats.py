@@ -256,3 +256,11 @@ def test_real_files(shared):
         pytest.importorskip(module)
     run = subprocess.run([sys.executable, shared / "checks" / "files.py"], capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
+
+
+def test_a_head_worn_trackers_file_has_no_pursuit_unless_asked(tmp_path, arff):
+    (path := tmp_path / "gaze.csv").write_text(made.cloud())
+    assert any("pursuit=true" in note for note in rtgaze.read(path).info()["assumptions"])
+    pairs = (path, {}), (path, {"pursuit": True}), (arff, {}), (path, {"detector": "ivt"})
+    found = [rtgaze.replay(file, **options).settings.get("pursuit") for file, options in pairs]
+    assert found == [False, True, True, None]

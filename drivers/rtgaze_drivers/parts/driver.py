@@ -13,7 +13,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from rtgaze import log, plugins
+from rtgaze import detectors, log, plugins
 from rtgaze.entries import ROW
 from rtgaze.errors import Error, UsageError
 from rtgaze.geometry import Screen
@@ -73,6 +73,9 @@ class Driver(Source):
     @abstractmethod
     def disconnect(self) -> None:
         """Let go of whatever is held, after any of the other steps or a failure in one."""
+
+    def engine_settings(self, given: dict[str, Any]) -> dict[str, Any]:
+        return detectors.for_head_worn(given) if self.details.get("frame") == "scene camera" else given
 
     def add(
         self, device_t: float, arrival: float, eyes: int, left: Eye = LOST, right: Eye = LOST, point: Eye = LOST

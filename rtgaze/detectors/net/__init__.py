@@ -151,7 +151,8 @@ class Net(Detector, frozen=True):
     """A recurrent network, trained on people's labels and on simulated gaze, for any tracker from 30 to 2000 Hz.
 
     `caution`, between 0 and 1, is how sure it must be to announce a saccade: lower is earlier, higher gives fewer false
-    alarms. `model` is a file from `rtgaze train`, in place of the shipped weights.
+    alarms. `model` is a file from `rtgaze train`, in place of the shipped weights. Without `pursuit`, all slow movement
+    is fixation.
     """
 
     State = NetState
@@ -159,6 +160,7 @@ class Net(Detector, frozen=True):
 
     caution: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.957
     model: str | None = None
+    pursuit: bool = True
 
     def revises(self) -> float:
         return REVISES
@@ -169,6 +171,8 @@ class Net(Detector, frozen=True):
         for choice, margins in ((state.live, LIVE), (state.settled, SETTLED)):
             for name, margin in margins.items():
                 setattr(choice, name, margin)
+            if not self.pursuit:
+                choice.pursue = choice.to_pursuit = math.inf
 
 
 DETECTOR = Net

@@ -35,6 +35,7 @@ def recording(rows: Rows, options: ReadOptions) -> Recording:
         rows.dialect.format,
         lambda: messages_first(_Reading(gaze, clock).entries()),
         rows.dialect.frame,
+        head_worn=rows.dialect.direction is not None,
         assumptions=rows.notes,
     )
     if "label" in rows.places:
