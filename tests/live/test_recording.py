@@ -67,7 +67,7 @@ def test_a_recording_replays_to_what_was_heard_with_its_own_settings(recorded):
 
 
 def test_a_recording_can_be_served_again(recorded):
-    with rtgaze.open(f"replay:{recorded[0]}", speed=100) as gaze:
+    with rtgaze.open(f"replay:{recorded[0]}", speed=100, followers=COUNTING) as gaze:
         assert of(list(gaze), "event.") == of(recorded[1], "event.")
 
 

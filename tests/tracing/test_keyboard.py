@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 import rtgaze
-from rtgaze import log
+from rtgaze import log, windows
 from rtgaze.keyboard.board import Board
 from rtgaze.keyboard.layout import LAYOUTS, SLOTS, layout
 from rtgaze.simulate import simulate
@@ -194,7 +194,7 @@ def test_a_sentence_through_the_real_window(qt, tmp_path, monkeypatch):
         watch = QTimer(interval=20)
         watch.timeout.connect(lambda: "stopped" in window.warning and QTest.keyClick(window, Qt.Key.Key_Escape))
         watch.start()
-        qt.run(window)
+        windows.run(window)
         watch.stop()
         assert set(psutil.Process().net_connections("all")) <= set(sockets)
         assert window.grab().toImage() != blank

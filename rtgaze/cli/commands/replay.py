@@ -39,7 +39,8 @@ def command(
     if verify:
         from rtgaze.cli.verify import verify as check
 
-        if out or json or setup.screen or options.keys() - {"detector", "base", "followers"}:
+        vouched = {name for name in ("detector", "base", "followers") if ":" in str(options.get(name))}
+        if out or json or setup.screen or options.keys() - vouched:
             raise UsageError("--verify uses each recording's own settings, and writes nothing; give it only paths")
         check(list(batch.find(paths)), options)
         return
