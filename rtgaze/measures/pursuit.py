@@ -101,7 +101,7 @@ def cross_correlation(span: Span) -> Sequence[Any] | None:
     reach = round(LONGEST_LAG / STEP)
 
     def lagged(eye: NDArray[Any], target: NDArray[Any]) -> Floats:
-        return np.real(correlate(np.pad(eye, reach), target, "valid", method="fft"))
+        return np.asarray(np.real(correlate(np.pad(eye, reach), target, "valid", method="fft")))
 
     sums = np.zeros((4, 2 * reach + 1))
     for tracking in span.shared(trackings):
