@@ -13,6 +13,7 @@ from rtgaze.measures.catalogue import select
 from rtgaze.measures.span import Settings
 from rtgaze.measures.tables import Tables, read_patterns, tables
 from rtgaze.messages import Message
+from rtgaze.offline import engine_for
 
 
 def measure(
@@ -30,9 +31,9 @@ def measure(
     names = select(names)
     read_patterns(trials)  # refuse a wrong call before the work
     own = {name: options.pop(name) for name in Settings.__struct_fields__ if name in options}
-    engine = Engine(**options)
     if isinstance(source, str | PathLike):
         source = files.read(source, screen=screen)
+    engine = engine_for(source, options) if isinstance(source, files.Recording) else Engine(**options)
     entries: deque[log.Entry] = deque()
     messages: list[Message] = []
     # The engine writes in its samples, and a caller may use their buffer again.

@@ -56,7 +56,7 @@ class FileFeed(Feed):
             self._jobs.append(self._read_labels(name))
         else:
             settings = {"detector": name, "eyes": self._engine.settings["eyes"]}
-            self._jobs.append(self._detect(name, Engine(**settings)))
+            self._jobs.append(self._detect(name, engine_for(self._recording, settings)))
         self.others[name] = event_table()
 
     def update(self) -> None:
