@@ -1,9 +1,11 @@
-"""Starting Qt, for any of the windows."""
+"""Starting Qt and keeping it alive, for any of the windows."""
 
 import os
 import signal
 import sys
-from contextlib import ExitStack
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from rtgaze.errors import Error
@@ -11,6 +13,8 @@ from rtgaze.extras import require
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
+
+_reported: set[tuple[type, object, int]] = set()
 
 
 def application() -> "QApplication":
@@ -35,3 +39,29 @@ def run(window: Any) -> None:
         for stop in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, stop, signal.signal(stop, lambda *_: window.close()))
         application().exec()
+
+
+def _report_once(error: Exception) -> None:
+    """A fault in painting comes back with every frame, and would flood the terminal."""
+    *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+    if (place := (type(error), frame.f_code, line)) not in _reported:
+        _reported.add(place)
+        sys.excepthook(type(error), error, error.__traceback__)
+
+
+@contextmanager
+def paint_guard(failed: Callable[[Exception], object] = _report_once) -> Iterator[None]:
+    """Goes round all of a paint handler, since an exception that reaches Qt in mid-paint can crash the process.
+
+        def paintEvent(self, event):
+            with paint_guard(), QPainter(self) as painter:  # in this order, so that the painter is ended first
+                ...
+
+    The frame is left unfinished, the traceback is printed once, and the window carries on. A window that must not
+    carry on passes `failed`, which is given the exception instead: keep it, close the window with
+    `QTimer.singleShot(0, window.close)` and never in mid-paint, and raise it after `run`.
+    """
+    try:
+        yield
+    except Exception as error:
+        failed(error)

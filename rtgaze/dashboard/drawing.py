@@ -1,7 +1,6 @@
 """Plots whose axes are pyqtgraph's, and whose marks are drawn in one pass. Text is always plain."""
 
 import math
-import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -13,6 +12,7 @@ from PySide6.QtWidgets import QLabel
 
 from rtgaze.dashboard.table import Array
 from rtgaze.dashboard.theme import Theme, colour
+from rtgaze.windows import paint_guard
 
 FAR = 1e5  # pixels; Qt is slow to clip, or overflows on, what lies farther
 DENSE = 23  # device pixels in a line of text, from which a hairline is too faint
@@ -137,17 +137,10 @@ class Canvas(pg.GraphicsObject):  # type: ignore[misc]
         return area
 
     def paint(self, painter: QPainter, _: Any, widget: Any = None) -> None:
-        area, ((left, right), (low, high)) = self.boundingRect(), self._box.viewRange()
-        across, up = area.width() / (right - left), -area.height() / (high - low)
-        paint(self._draw, Sheet(painter, area, QTransform(across, 0, 0, up, -left * across, -high * up)))
-
-
-def paint(draw: Callable[[Sheet], None], sheet: Sheet) -> None:
-    """An exception that reached Qt in mid-paint would crash the process, so it is reported here."""
-    try:
-        draw(sheet)
-    except Exception as error:
-        sys.excepthook(type(error), error, error.__traceback__)
+        with paint_guard():
+            area, ((left, right), (low, high)) = self.boundingRect(), self._box.viewRange()
+            across, up = area.width() / (right - left), -area.height() / (high - low)
+            self._draw(Sheet(painter, area, QTransform(across, 0, 0, up, -left * across, -high * up)))
 
 
 def add_plot(layout: Any, left: str = "", bottom: str = "", **options: Any) -> Any:

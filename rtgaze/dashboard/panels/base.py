@@ -7,8 +7,9 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView, QVBoxLayout, QWidget
 
-from rtgaze.dashboard.drawing import Sheet, paint
+from rtgaze.dashboard.drawing import Sheet
 from rtgaze.dashboard.state import State
+from rtgaze.windows import paint_guard
 
 AXIS_WIDTH = 5.2  # lines of text, left of what runs along time
 
@@ -40,9 +41,9 @@ class Panel(QWidget):
         """For a panel that has no widgets of its own."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
+        with paint_guard(), QPainter(self) as painter:
             painter.fillRect(event.rect(), QColor(self.state.theme.panel))
-            paint(self.draw, Sheet(painter, QRectF(self.rect())))
+            self.draw(Sheet(painter, QRectF(self.rect())))
 
 
 class PlotPanel(Panel):
