@@ -17,8 +17,11 @@ class Source(ABC):
 
     A package offers one through the entry-point group `rtgaze.sources`. In the name `lsl:Tobii`, `lsl` picks the entry
     point and `Tobii` is the address. Samples are in degrees, stamped on the time axis `clock`.
+
+    One that you have made yourself can be given wherever a name can. It keeps its own screen, and is closed for you.
     """
 
+    kind: ClassVar[str] = "custom"  # what the status and a recording call such a one
     Options: ClassVar[type[plugins.Options]] = plugins.Options
     can_stall: ClassVar[bool] = True  # false if silence is part of the data, as in a file
     thread_safe: ClassVar[bool] = True  # false if an adopted device may be used only on its owner's thread
@@ -57,7 +60,9 @@ class Source(ABC):
 
 
 def find_source(source: object) -> tuple[str, type[Source], Any]:
-    """The kind, class and address of a source that is given by name, or as a vendor's object."""
+    """The kind, class and address of a source that is given by name, as a vendor's object, or ready made."""
+    if isinstance(source, Source):
+        return source.kind, type(source), None
     if isinstance(source, str):
         kind, _, address = source.partition(":")
         return kind, plugins.load("source", kind, {}), address
@@ -72,6 +77,8 @@ def open_source(
     source: object, screen: Screen | None, options: Mapping[str, Any]
 ) -> tuple[str, Source, dict[str, Any]]:
     """Open a source with those of `options` that are its own. Return its kind and the engine's settings too."""
+    if isinstance(source, Source):
+        return source.kind, source, source.engine_settings(dict(options))
     kind, cls, address = find_source(source)
     own = {key: value for key, value in options.items() if key in cls.Options.__struct_fields__}
     others = {key: value for key, value in options.items() if key not in own}

@@ -9,10 +9,9 @@ import pytest
 import rtgaze
 from rtgaze import log
 from rtgaze.live.inbox import Inbox
-from rtgaze.live.pump import Pump
 from rtgaze.live.source import Source
 from rtgaze.messages.stream import Marker
-from tests.helpers import engines, free_port, of, running, serving, topics, until
+from tests.helpers import engines, free_port, of, serving, topics, until
 
 
 def test_a_session_gives_the_messages_and_samples_of_replay(arff):
@@ -118,9 +117,9 @@ class Dying(Source):
         return [self._left.pop()] if self._left else []
 
 
-def test_a_source_that_falls_silent_is_reported_and_its_events_close(monkeypatch):
-    monkeypatch.setattr(rtgaze.plugins, "installed", lambda kind: {"dying": f"{__name__}:Dying"})
-    with running(Pump("dying", None)) as gaze:
+def test_a_source_that_falls_silent_is_reported_and_its_events_close():
+    with rtgaze.open(Dying("", None, None), detector="ivt") as gaze:
+        assert (gaze.status.source, gaze.status.detector) == ("custom", "ivt")
         assert gaze.wait("event.fixation", timeout=30).duration == pytest.approx(0.5)
         until(lambda: gaze.status.state == "stalled")
         assert "onset.loss" in topics(gaze.poll())
