@@ -1,11 +1,15 @@
 """Gaze as a random walk: how far it strays over each span of time. No pair of points or window spans a gap."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numba
 import numpy as np
 
+from rtgaze.compiled import kernel
+from rtgaze.compiled.cache import entry
+from rtgaze.geometry import Floats
 from rtgaze.measures.catalogue import Series, defines
 from rtgaze.measures.gaze import Indices, Points, Signal
 from rtgaze.measures.span import Span
@@ -29,9 +33,67 @@ def _sizes(signal: Signal, smallest: int, count: int) -> Indices:
     return np.unique(np.geomspace(smallest, max(largest, 1), count * (largest > smallest)).round().astype(np.intp))
 
 
-def _mean_products(a: Points, b: Points, count: int | np.intp) -> tuple[float, float]:
-    """For x and for y. Not through BLAS, whose sums depend on its threads."""
-    return np.einsum("i,i", a.real, b.real) / count, np.einsum("i,i", a.imag, b.imag) / count
+@kernel
+def _add_echoes(z: Points, step: int, lag: int, sums: Floats) -> None:
+    """Each displacement over `step` points, times the one `lag` points later."""
+    x = y = 0.0
+    count = max(len(z) - step - lag, 0)
+    start, end, later_start, later_end = z, z[step:], z[lag:], z[step + lag :]
+    for i in range(count):
+        first, second = end[i] - start[i], later_end[i] - later_start[i]
+        x += first.real * second.real
+        y += first.imag * second.imag
+    sums[0], sums[1], sums[2] = sums[0] + x, sums[1] + y, sums[2] + count
+
+
+@kernel
+def _add_residuals(z: Points, sums: Floats) -> None:
+    """The squares about a parabola: all of them, less their parts along the first three orthogonal polynomials."""
+    n = float(len(z))
+    spread, u = (n * n - 1) / 12, (1 - n) / 2
+    squares = level = slope = bend = 0j
+    for point in z:
+        x, y, curve = point.real - z[0].real, point.imag - z[0].imag, u * u - spread
+        squares += _squared(complex(x, y))
+        level += complex(x, y)
+        slope += complex(x * u, y * u)
+        bend += complex(x * curve, y * curve)
+        u += 1
+    left = squares - (_squared(level) + (_squared(slope) + _squared(bend) * (15 / (n * n - 4))) * (1 / spread)) * (
+        1 / n
+    )
+    sums[0], sums[1], sums[2] = sums[0] + left.real, sums[1] + left.imag, sums[2] + n
+
+
+@kernel
+def _squared(pair: complex) -> complex:
+    return complex(pair.real * pair.real, pair.imag * pair.imag)
+
+
+@kernel
+def _echoes(z: Points, starts: Indices, lengths: Indices, steps: Indices, lags: Indices, sums: Floats) -> None:
+    for stretch in range(len(starts)):
+        for row in range(len(sums)):
+            _add_echoes(z[starts[stretch] : starts[stretch] + lengths[stretch]], steps[row], lags[row], sums[row])
+
+
+@kernel
+def _residuals(z: Points, starts: Indices, lengths: Indices, sizes: Indices, sums: Floats) -> None:
+    for stretch in range(len(starts)):
+        for row in range(len(sums)):
+            size = sizes[row]
+            for window in range(lengths[stretch] // size):
+                for spare in (0, lengths[stretch] % size):
+                    first = starts[stretch] + spare + window * size
+                    _add_residuals(z[first : first + size], sums[row])
+
+
+def _means(add_up: Callable[..., None], signal: Signal, *scales: Indices) -> Floats:
+    """A row of x and y for each scale. The kernel adds up both, and how many terms they have, over all stretches."""
+    sums = np.zeros((len(scales[0]), 3))
+    arguments = signal.z, signal.starts, signal.lengths, *scales, sums
+    entry(add_up, *map(numba.typeof, arguments))(*arguments)
+    return sums[:, :2] / sums[:, 2:]
 
 
 def _exponent(curve: Series, shortest: float = 0.0, longest: float = math.inf) -> float:
@@ -42,8 +104,8 @@ def _exponent(curve: Series, shortest: float = 0.0, longest: float = math.inf) -
     return float(np.polyfit(np.log(curve.at[used]), np.log(curve.values[used]), 1)[0])
 
 
-def _curves(signal: Signal, sizes: Indices, values: Any) -> list[Series]:
-    return [Series(sizes.astype(float) * signal.interval, column) for column in np.reshape(values, (-1, 2)).T]
+def _curves(signal: Signal, sizes: Indices, values: Floats) -> list[Series]:
+    return [Series(sizes * signal.interval, column) for column in values.T]
 
 
 @defines(
@@ -52,13 +114,8 @@ def _curves(signal: Signal, sizes: Indices, values: Any) -> list[Series]:
     **_both("msd_long_exponent", Measure("", "log-log slope of `msd_{}` from 0.12 to 1.2 s", _ENGBERT, SLOW_MOVEMENT)),
 )
 def mean_squared_displacement(span: Span) -> Sequence[Any]:
-    signal, means = span.signal, []
-    lags, remaining = _sizes(signal, 1, LAGS), signal.remaining()
-    for lag in lags:
-        moved, beyond = signal.z[lag:] - signal.z[:-lag], remaining[:-lag] < lag
-        moved[beyond] = 0
-        means.append(_mean_products(moved, moved, len(moved) - np.count_nonzero(beyond)))
-    curves = _curves(signal, lags, means)
+    lags = _sizes(span.signal, 1, LAGS)
+    curves = _curves(span.signal, lags, _means(_echoes, span.signal, lags, np.zeros_like(lags)))
     return *curves, *(_exponent(curve, *limits) for limits in (SHORT, LONG) for curve in curves)
 
 
@@ -83,12 +140,8 @@ def displacement_autocorrelation(span: Span) -> Sequence[Series] | None:
     if longest < 1:
         return None
     lags = np.arange(0, longest + 1, max(gap // 4, 1))
-    moved, remaining = signal.z[gap:] - signal.z[:-gap], signal.remaining()[:-gap] - gap
-    means = []
-    for lag in lags:
-        within = remaining[: len(moved) - lag] >= lag
-        means.append(_mean_products(np.where(within, moved[: len(within)], 0), moved[lag:], np.count_nonzero(within)))
-    return _curves(signal, lags, np.divide(means, means[0]))
+    means = _means(_echoes, signal, np.full_like(lags, gap), lags)
+    return _curves(signal, lags, means / means[0])
 
 
 @defines(
@@ -101,18 +154,6 @@ def displacement_autocorrelation(span: Span) -> Sequence[Series] | None:
     **_both("dfa_exponent", Measure("", "log-log slope of `dfa_{}`; 0.5 for a random walk", _WANG, SLOW_MOVEMENT)),
 )
 def detrended_fluctuation(span: Span) -> Sequence[Any]:
-    signal, means = span.signal, []
-    sizes = _sizes(signal, 4, SCALES)
-    for size in sizes:
-        basis = np.linalg.qr(np.vander(np.linspace(-1, 1, size), 3))[0].T.copy()
-        squares, count = np.zeros(2), 0
-        for from_end in (False, True):
-            rows = signal.windows(size, size, from_end)
-            for axis, part in enumerate((rows.real, rows.imag)):
-                centred = part - part[:, :1]
-                trend = np.einsum("ij,kj->ik", centred, basis)
-                squares[axis] += np.einsum("ij,ij", centred, centred) - np.einsum("ij,ij", trend, trend)
-            count += rows.size
-        means.append(np.sqrt(np.maximum(squares, 0) / count))
-    curves = _curves(signal, sizes, means)
+    sizes = _sizes(span.signal, 4, SCALES)
+    curves = _curves(span.signal, sizes, np.sqrt(np.maximum(_means(_residuals, span.signal, sizes), 0)))
     return *curves, *map(_exponent, curves)

@@ -60,6 +60,7 @@ class _Rolling:
             if not isinstance(message, Metrics):
                 for history in self._histories.values():
                     history.add_message(message)
+            if not (isinstance(message, Metrics) and self._is_due(message)):
                 continue
             if rows is None:
                 rows = np.frombuffer(bytes(self._waiting), log.SAMPLE)
@@ -75,12 +76,13 @@ class _Rolling:
     def _followed(self, eye: Eye) -> list[History]:
         return [history for name, history in self._histories.items() if (name == "combined") == (eye == "combined")]
 
-    def _report(self, metrics: Metrics) -> Iterator[Message]:
-        stop = math.floor(metrics.t / PERIOD) * PERIOD
-        start = stop - metrics.window - ROUNDING
+    def _is_due(self, metrics: Metrics) -> bool:
         every = metrics.window / REPORTS_A_WINDOW if self._every is None else self._every
-        if stop - self._said[metrics.eye] < every - ROUNDING:
-            return
+        return _end_of(metrics) - self._said[metrics.eye] >= every - ROUNDING
+
+    def _report(self, metrics: Metrics) -> Iterator[Message]:
+        stop = _end_of(metrics)
+        start = stop - metrics.window - ROUNDING
         self._said[metrics.eye] = stop
         span = self._histories[metrics.eye].span(start, stop, metrics.window, as_settled=True)
         kept = {name: float(getattr(metrics, name)) for name in self._names if name in Metrics.__struct_fields__}
@@ -92,3 +94,7 @@ class _Rolling:
         for eye, history in self._histories.items():
             if eye == metrics.eye or self._said[eye] == -math.inf:  # the other eye's window may have begun earlier
                 history.forget(start - 1)
+
+
+def _end_of(metrics: Metrics) -> float:
+    return math.floor(metrics.t / PERIOD) * PERIOD

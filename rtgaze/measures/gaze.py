@@ -29,31 +29,23 @@ class Signal(NamedTuple):
     interval: float
 
     @staticmethod
-    def of(t: ArrayLike, x: ArrayLike, y: ArrayLike) -> Signal:
+    def of(t: ArrayLike, x: ArrayLike, y: ArrayLike, interval: float | None = None) -> Signal:
         """From samples with rising times, and NaN or no rows where gaze was lost. Any two series may be `x` and `y`."""
-        t, z = np.asarray(t, float), np.asarray(x, float) + 1j * np.asarray(y, float)
-        interval = usual_interval(t)
-        tracked = np.isfinite(z) & math.isfinite(interval)
-        t, z = t[tracked], z[tracked]
-        first = np.flatnonzero(np.diff(t, prepend=-math.inf) > longest_step(interval))
-        if not len(first):
-            return Signal(t, z, first, first, interval)
-        last = np.append(first[1:], len(t)) - 1
-        lengths = np.floor((t[last] - t[first]) / interval + 1.01).astype(np.intp)
-        grid = np.minimum(np.repeat(t[first], lengths) + interval * ranks(lengths), np.repeat(t[last], lengths))
-        return Signal(grid, np.interp(grid, t, z), np.cumsum(lengths) - lengths, lengths, interval)
+        t, x, y = (np.asarray(each, float) for each in (t, x, y))
+        interval = interval or usual_interval(t)
+        rows = np.flatnonzero(np.isfinite(x) & np.isfinite(y) & math.isfinite(interval))
+        cuts = np.flatnonzero(np.diff(t[rows]) > longest_step(interval)) + 1
+        stretches = np.split(rows, cuts) if len(rows) else []
+        lengths = np.array([(t[own[-1]] - t[own[0]]) / interval + 1.01 for own in stretches]).astype(np.intp)
+        starts, grid, z = np.cumsum(lengths) - lengths, np.empty(lengths.sum()), np.empty(lengths.sum(), complex)
+        for own, start, stop in zip(stretches, starts, starts + lengths, strict=True):
+            grid[start:stop] = np.minimum(t[own[0]] + interval * np.arange(stop - start), t[own[-1]])
+            z[start:stop] = np.interp(grid[start:stop], t[own], x[own] + 1j * y[own])
+        return Signal(grid, z, starts, lengths, interval)
 
     def remaining(self) -> Indices:
         """For each point, how many follow it in its stretch."""
         return np.repeat(self.lengths - 1, self.lengths) - ranks(self.lengths)
-
-    def windows(self, size: int, hop: int, from_end: bool = False) -> Points:
-        """A row for each window of `size` points that fits in a stretch, `hop` points apart."""
-        counts = np.maximum((self.lengths - size) // hop + 1, 0)
-        if not counts.any():
-            return np.empty((0, size), complex)
-        starts = self.starts + (self.lengths - size) % hop * from_end
-        return np.lib.stride_tricks.sliding_window_view(self.z, size)[np.repeat(starts, counts) + hop * ranks(counts)]
 
 
 def longest_step(interval: float) -> float:

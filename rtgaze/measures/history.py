@@ -62,6 +62,15 @@ class Blocks:
         yield chunks, list(said)
 
 
+def trimmed(entry: log.Entry, eyes: str) -> log.Entry:
+    """A copy of samples that an engine set to `eyes` has taken, with only the columns that a history reads."""
+    if not isinstance(entry, np.ndarray):
+        return entry
+    own = [] if eyes == "combined" else ["eyes", "left_x", "left_y", "right_x", "right_y"]
+    names = ["t", "x", "y", *own]
+    return entry[names].astype([(name, log.SAMPLE[name]) for name in names])
+
+
 def reached(t: Floats, latest: float = -math.inf) -> Floats:
     """The latest usable stamp up to each sample."""
     return np.maximum.accumulate(np.where((t > latest) & (np.abs(t) <= LATEST_TIME), t, latest))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.optimize import leastsq, minimize_scalar
+import scipy  # which loads each of its parts, slow as they are, only when it is used
 
 from rtgaze.geometry import Floats
 from rtgaze.measures.catalogue import Series, defines
@@ -59,7 +59,9 @@ def _saturation(amplitude: Floats, peak: Floats) -> tuple[float, float]:
         limit = (shape * peak).sum() / (shape**2).sum()
         return ((peak - limit * shape) ** 2).sum(), limit
 
-    best = minimize_scalar(lambda value: fit(value)[0], bounds=(math.log(KNEES[0]), math.log(KNEES[1]))).x
+    best = scipy.optimize.minimize_scalar(
+        lambda value: fit(value)[0], bounds=(math.log(KNEES[0]), math.log(KNEES[1]))
+    ).x
     return (
         (fit(best)[1], math.exp(best)) if 1.01 * KNEES[0] < math.exp(best) < KNEES[1] / 1.01 else (math.nan, math.nan)
     )
@@ -79,7 +81,9 @@ def fit_gamma(t: Floats, speed: Floats, guess: float) -> float:
         return (np.exp(p @ terms) * terms).T
 
     with np.errstate(all="ignore"):
-        best, *_, outcome = leastsq(errors, [0, guess - 1, guess - 1], Dfun=slopes, full_output=True, ftol=1e-6)
+        best, *_, outcome = scipy.optimize.leastsq(
+            errors, [0, guess - 1, guess - 1], Dfun=slopes, full_output=True, ftol=1e-6
+        )
     return float(best[1] + 1) if outcome <= 4 and best[1] > 0 and best[2] > 0 else math.nan
 
 

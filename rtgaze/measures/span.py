@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 from typing import Annotated, Any, NamedTuple, TypeVar
 
 import msgspec
@@ -80,24 +81,30 @@ class Span:
         return result
 
     def of(self, kind: type[EventT]) -> list[EventT]:
-        return [event for event in self.events if isinstance(event, kind)]
+        if kind not in self._shared:
+            self._shared[kind] = [event for event in self.events if isinstance(event, kind)]
+        return list(self._shared[kind])
 
     def column(self, kind: type[Event], name: str) -> Floats:
-        return np.array([getattr(event, name) for event in self.of(kind)], float)
+        return np.fromiter(map(attrgetter(name), self.of(kind)), float)
 
     @cached_property
+    def interval(self) -> float:
+        return usual_interval(self.t)
+
+    @property
     def rate_hz(self) -> float:
-        return 1 / usual_interval(self.t)
+        return 1 / self.interval
 
     @cached_property
     def signal(self) -> Signal:
         """Gaze on an even grid, without the sweeps of the lid, and with a gap between blocks."""
         shut = during(self.t, (event for event in self.overlapping if isinstance(event, Blink | Loss)))
-        gap = longest_step(1 / self.rate_hz)
+        gap = longest_step(self.interval)
         for event, following in pairwise(self.overlapping):
             if event.truncated and following.onset - event.offset < gap:
                 shut[slice(*np.searchsorted(self.t, (following.onset - gap, following.onset)))] = True
-        return Signal.of(self.t, np.where(shut, math.nan, self.x), self.y)
+        return Signal.of(self.t, np.where(shut, math.nan, self.x), self.y, self.interval)
 
     @property
     def fast_events(self) -> list[Event]:

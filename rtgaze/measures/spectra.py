@@ -1,20 +1,19 @@
 """Spectra of horizontal and vertical gaze. Each transform is of one unbroken stretch, and the results are averaged."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-from scipy import signal as dsp
+import scipy
 
 from rtgaze.geometry import Floats
 from rtgaze.measures.catalogue import Series, defines
-from rtgaze.measures.gaze import Points, Signal
+from rtgaze.measures.gaze import Indices, Points, Signal, ranks
 from rtgaze.measures.span import Span
 from rtgaze.messages.definitions import SLOW_MOVEMENT, Measure
 
 SHORTEST_SHARE = 1 / 8  # of the longest stretch; shorter ones would mostly be padding
 FEWEST_POINTS = 8
-BATCH = 1 << 18  # points transformed at once, which bounds the memory
+BATCH = 1 << 15  # points transformed at once, so that they stay in the processor's cache
 
 Spectra = tuple[Floats, Floats, Floats, Points]  # frequency, the power of x and of y, and their cross spectrum
 
@@ -27,30 +26,47 @@ def periodograms(signal: Signal) -> Spectra | None:
     if size < FEWEST_POINTS:
         return None
     kept = signal.lengths >= SHORTEST_SHARE * size
-    rows = np.zeros((kept.sum(), size), complex)
-    for row, start, length in zip(rows, signal.starts[kept], signal.lengths[kept], strict=True):
-        row[:length] = signal.z[start : start + length] - signal.z[start : start + length].mean()
-    return _summed(rows, signal.interval, size / signal.lengths[kept].sum(), window="boxcar", detrend=False)
+
+    def padded(start: int, length: int) -> Floats:
+        z, rows = signal.z[start : start + length], np.zeros((2, 1, size))
+        rows[:, 0, :length] = z.real - z.real.mean(), z.imag - z.imag.mean()
+        return rows
+
+    batches = map(padded, signal.starts[kept], signal.lengths[kept])
+    return _density(batches, size, signal.interval, signal.lengths[kept].sum())
 
 
 def welch(signal: Signal, segment: float) -> Spectra | None:
     """Hann windows of `segment` seconds that overlap by half. Two at least: one has a coherence of 1."""
     size = round(segment / signal.interval) if len(signal.t) else 0
-    if size < FEWEST_POINTS or len(rows := signal.windows(size, size - size // 2)) < 2:
+    if size < FEWEST_POINTS:
         return None
-    return _summed(rows, signal.interval, 1 / len(rows), window="hann")
+    hop = size - size // 2
+    counts = np.maximum((signal.lengths - size) // hop + 1, 0)
+    if len(starts := np.repeat(signal.starts, counts) + hop * ranks(counts)) < 2:
+        return None
+    taper = np.hanning(size + 1)[:-1]
+    return _density(_tapered(signal, starts, taper), size, signal.interval, len(starts) * (taper**2).sum())
 
 
-def _summed(rows: Points, interval: float, weight: float, **options: Any) -> Spectra:
-    size, sums = rows.shape[1], []
-    for batch in np.array_split(rows, min(rows.size // BATCH + 1, len(rows))):
-        pair = np.array([batch.real, batch.imag])
-        frequency, _, found = dsp.spectrogram(pair, 1 / interval, nperseg=size, noverlap=0, mode="complex", **options)
-        x, y = found[..., 0]
-        sums.append([(a.conj() * b).sum(axis=0) for a, b in ((x, x), (y, y), (x, y))])
-    total = weight * np.sum(sums, axis=0)
+def _tapered(signal: Signal, starts: Indices, taper: Floats) -> Iterator[Floats]:
+    windows, count = np.lib.stride_tricks.sliding_window_view(signal.z, len(taper)), BATCH // len(taper) + 1
+    for first in range(0, len(starts), count):
+        z = windows[starts[first : first + count]]
+        rows = np.array([z.real, z.imag])
+        rows -= rows.mean(axis=2, keepdims=True)
+        rows *= taper
+        yield rows
+
+
+def _density(batches: Iterable[Floats], size: int, interval: float, energy: float) -> Spectra:
+    """Each batch has rows of x and rows of y. `energy` is the sum of the squares of all their tapers."""
+    total = np.zeros((3, size // 2 + 1), complex)
+    for x, y in map(scipy.fft.rfft, batches):
+        total += [(a.conj() * b).sum(axis=0) for a, b in ((x, x), (y, y), (x, y))]
+    total *= interval / energy
     total[:, 1 : (size + 1) // 2] *= 2  # for the negative frequencies
-    return frequency, total[0].real, total[1].real, total[2]
+    return np.arange(size // 2 + 1) / (size * interval), total[0].real, total[1].real, total[2]
 
 
 def _spectrum(unit: str, formula: str, source: str) -> Measure:

@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rtgaze.measures.catalogue import defines
-from rtgaze.measures.gaze import during, longest_step, mean, ratio
+from rtgaze.measures.gaze import longest_step, mean, ratio
 from rtgaze.measures.span import Span, fixation_saccade_pairs
 from rtgaze.messages.definitions import Measure, measures_of
 from rtgaze.messages.events import Blink, Event, Fixation, Oscillation, Pursuit, Saccade
@@ -101,12 +102,21 @@ def pupil(span: Span) -> Sequence[float]:
 
 @defines(**_rolling("rate_hz", "loss", "precision", "dropped"))
 def quality(span: Span) -> Sequence[float]:
-    tracked, interval = ~np.isnan(span.x), 1 / span.rate_hz
-    held = np.diff(span.t, append=math.inf)
-    held[held > longest_step(interval)] = interval
-    loss = round(1 - min(ratio(held[tracked].sum(), span.duration), 1), 9)
+    tracked = ~np.isnan(span.x)
+    return span.rate_hz, _loss(span, tracked), _precision(span, tracked), span.dropped
 
-    t, fixations = span.t[tracked], [event for event in span.overlapping if isinstance(event, Fixation)]
-    within = during(t, fixations) & ~np.isin(t, [event.onset for event in fixations])
-    squares = np.diff(span.x[tracked]) ** 2 + np.diff(span.y[tracked]) ** 2
-    return span.rate_hz, loss, math.sqrt(mean(squares[within[1:]])), span.dropped
+
+def _loss(span: Span, tracked: NDArray[np.bool_]) -> float:
+    held = np.diff(span.t, append=math.inf)
+    held[held > longest_step(span.interval)] = span.interval
+    return round(1 - min(ratio(held[tracked].sum(), span.duration), 1), 9)
+
+
+def _precision(span: Span, tracked: NDArray[np.bool_]) -> float:
+    """The step onto a fixation's first sample belongs to the event before."""
+    edges = [(math.nextafter(f.onset, math.inf), f.offset) for f in span.overlapping if isinstance(f, Fixation)]
+    within = np.zeros(np.count_nonzero(tracked), bool)
+    for start, stop in span.t[tracked].searchsorted(edges).tolist():
+        within[start:stop] = True
+    squares = sum(np.square(np.diff(axis[tracked])).sum(where=within[1:]) for axis in (span.x, span.y))
+    return math.sqrt(ratio(squares, np.count_nonzero(within[1:])))

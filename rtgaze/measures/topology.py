@@ -6,7 +6,6 @@ from typing import Any
 
 import numba
 import numpy as np
-from scipy import stats
 
 from rtgaze.compiled import kernel
 from rtgaze.compiled.cache import entry
@@ -59,7 +58,8 @@ def bars(series: Floats, starts: Indices) -> tuple[Floats, Floats]:
 
 
 def _entropy(weights: Floats) -> float:
-    return float(stats.entropy(weights)) if weights.sum() > 0 else math.nan
+    shares = weights[weights > 0] / weights.sum()
+    return abs(float((shares * np.log(shares)).sum())) if len(shares) else math.nan
 
 
 def _summaries(births: Floats, deaths: Floats, shortest: float) -> Sequence[Any] | None:

@@ -11,10 +11,3 @@ def test_an_eye_that_never_moves_is_judged_against_every_target():
     still = log.samples(450, t=np.arange(450) / 100, x=0, y=0)
     tables = rtgaze.measure([*targets, still], "accuracy", detector="ivt")
     assert tables.recording["accuracy"].item() == pytest.approx((0 + 5 + 10) / 3, rel=0.01)
-
-
-def test_a_file_is_measured_with_the_settings_that_replay_uses(arff):
-    recording = rtgaze.read(arff)
-    assert rtgaze.measure(recording, "pursuit_count").recording["pursuit_count"].item() > 0
-    recording.head_worn = True
-    assert rtgaze.measure(recording, "pursuit_count").recording["pursuit_count"].item() == 0

@@ -67,13 +67,13 @@ def test_any_chunking_gives_the_same_messages(eyes):
 def test_live_messages_are_those_of_replay(arff):
     options = {"followers": {"measures": {"names": "saccade_peak_velocity,msd_x", "every": 2}}}
     replayed = of(rtgaze.replay(arff, **options).messages, "metrics.")
-    with rtgaze.open(f"replay:{arff}", speed=8, **options) as gaze:
+    with rtgaze.open(f"replay:{arff}", speed=100, **options) as gaze:
         live = list(iter(lambda: gaze.wait("metrics.", timeout=120), None))
     assert live == replayed != []
 
 
 def test_nothing_drifts_or_piles_up_in_eight_hours():
-    minute, engine = simulate(60, rate=128), engine_with("fixation_bcea", every=30)
+    minute, engine = simulate(60, rate=128), engine_with("fixation_bcea", every=30, detector="ivt")
     for index in range(480):
         if index == 470:
             tracemalloc.start()

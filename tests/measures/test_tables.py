@@ -1,3 +1,4 @@
+import tracemalloc
 from itertools import pairwise
 
 import numpy as np
@@ -88,3 +89,35 @@ def test_a_drift_correction_moves_gaze_but_is_no_movement(eyes):
     ramp = log.samples(500, t=np.arange(500) / 100, left_x=np.sin(np.arange(500) / 9), left_y=0, eyes=log.LEFT)
     levels = measure([log.CorrectDrift(2, 0), ramp], "betti_curve_x", eyes=eyes).curves["at"]
     assert (levels.min(), levels.max()) == approx((-3, -1), abs=0.01)
+
+
+def test_a_file_is_measured_with_the_settings_that_replay_uses(arff):
+    recording = rtgaze.read(arff)
+    assert measure(recording, "pursuit_count").recording["pursuit_count"].item() > 0
+    recording.head_worn = True
+    assert measure(recording, "pursuit_count").recording["pursuit_count"].item() == 0
+
+
+def test_a_file_is_read_with_the_options_that_replay_takes(tmp_path):
+    np.savetxt(path := tmp_path / "a.csv", np.c_[GAZE.t, GAZE.x, GAZE.y], delimiter=",", header="a,b,c", comments="")
+    options = {"columns": {"t": "a", "x": "b", "y": "c"}, "units": "deg", "time_unit": "s", "detector": "ivt"}
+    saccades = of(rtgaze.replay(path, **options).messages, "event.saccade")
+    assert measure(path, "saccade_count", **options).recording["saccade_count"].item() == len(saccades) > 0
+
+
+def test_a_wrong_option_is_refused_before_the_file_is_opened():
+    with pytest.raises(rtgaze.Error, match="segment"):
+        measure("absent.csv", segment=-1)
+
+
+def test_a_long_log_is_not_held_whole():
+    def entries(minutes):
+        for index in range(2 * minutes):
+            yield log.samples(30_000, t=30 * index + np.arange(30_000) / 1000, x=0, y=0)
+
+    measure(entries(0), "loss", detector="ivt")
+    tracemalloc.start()
+    found = measure(entries(10), "loss", detector="ivt")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found.recording["duration"].item() == approx(600) and peak < 600_000 * log.SAMPLE.itemsize
