@@ -43,6 +43,8 @@ def keyboard(
     if not 1 <= monitor <= len(displays):
         raise UsageError(f"there is no monitor {monitor}; give a number from 1 to {len(displays)}")
     display = displays[monitor - 1]
+    if source == "mouse":
+        source = f"mouse:{monitor}"
     with ExitStack() as stack:
         # The tracker and the keys share one geometry, so an error in it cancels. A file brings its own.
         live = not source.startswith("replay:")

@@ -16,7 +16,7 @@ from rtgaze.keyboard.trouble import Trouble
 from rtgaze.messages import Message
 from rtgaze.messages.triggers import Dwell, Enter, Leave, Progress
 from rtgaze.messages.words import Word
-from rtgaze.regions import Polygon, Rectangle, in_degrees
+from rtgaze.regions import Pair, Polygon, Rectangle, Region, all_in_degrees
 from rtgaze.tracing import Composer, WordDecoder
 
 Mode = Literal["rest", "words", "letters", "symbols"]
@@ -48,10 +48,8 @@ class Board:
     ) -> None:
         self.keys, self.screen, self._to_clipboard, self._dwell = keys, screen, copy, dwell
         self._letters = [name for name in keys if len(name) == 1]
-        self.centres = {
-            name.replace("space", " "): tuple(map(float, screen.to_degrees(keys[name].x, keys[name].y, "norm")))
-            for name in [*self._letters, "space"]
-        }
+        self._controls = {name: _centre(key, screen) for name, key in keys.items()}
+        self.centres = {name.replace("space", " "): self._controls.pop(name) for name in [*self._letters, "space"]}
         self.composer = Composer(WordDecoder(self.centres, lexicon), len(SLOTS) + 1)
         self.text = Text(self.composer.undo)
         self.trouble = Trouble(screen, self.composer.decoder.pitch, self.composer.drift)
@@ -67,7 +65,8 @@ class Board:
         self._copied = ""
         self._dwelt = Dwell(0.0, "combined", "", 0.0, 0.0, 0.0)
         self._engine = Engine(**settings)
-        self._shapes = [in_degrees(key, "norm", screen) for key in keys.values()]
+        self._engine.prepare()  # or a first start would compile with the window open
+        self._shapes = all_in_degrees(list(keys.values()), "norm", screen)
         self._placed: object = None
         self._place_regions()
 
@@ -144,6 +143,8 @@ class Board:
                 case Progress(name=name):
                     self.progress[name] = message.progress
                     self.looked_at = name if message.progress else self.looked_at
+                    if message.progress and name in self._controls:
+                        self._read(self.composer.visit(message.t, self._controls[name]))
                 case Leave(name=name):
                     self.progress.pop(name, None)
                     self.looked_at = None if self.looked_at == name else self.looked_at
@@ -156,7 +157,7 @@ class Board:
         """The decoder knows only centres: all of the space key counts as its centre, and other keys as nothing."""
         if self.looked_at == "space" and not math.isnan(gaze.real):
             gaze = complex(*self.centres[" "]) + self.composer.drift.offset
-        if self.looked_at in (None, "space", *self._letters):
+        if self.looked_at not in self._controls:
             self._read(self.composer.push(t, gaze.real, gaze.imag))
 
     def _read(self, word: Word | None) -> None:
@@ -178,13 +179,13 @@ class Board:
             self._placed = offset, self.mode
             self._hear(self._engine.set_regions(self._region(shape, offset) for shape in self._shapes))
 
-    def _region(self, shape: Any, offset: complex) -> Polygon:
+    def _region(self, shape: Region, offset: complex) -> Polygon:
         dwell: float | None = self._dwell * READING
         if self.mode == "rest":
             dwell = self._dwell * WAKING if shape.name == "rest" else None
-        elif shape.name in ("space", *self._letters):
+        elif shape.name not in self._controls:
             dwell = None if self.mode == "words" else self._dwell
-        points = [(x + offset.real, y + offset.imag) for x, y in shape.points]
+        points = [(x + offset.real, y + offset.imag) for x, y in shape.outline()]
         return Polygon(shape.name, points=tuple(points), dwell=dwell, margin=0.2 * self.composer.decoder.pitch)
 
     def _settle(self) -> None:
@@ -227,7 +228,9 @@ class Board:
     def _mark(self, mark: str) -> None:
         if self._completions:
             self._read(self.composer.end(self._dwelt.t))
+        chosen = self._chosen  # the word may still be replaced
         self._settle()
+        self._chosen = chosen
         self.composer.end_spelling()
         self.text.add_mark(mark)
 
@@ -248,3 +251,8 @@ class Board:
     def _clear(self) -> None:
         self._settle()
         self.text.clear()
+
+
+def _centre(key: Rectangle, screen: Screen) -> Pair:
+    x, y = screen.to_degrees(key.x, key.y, "norm")
+    return float(x), float(y)

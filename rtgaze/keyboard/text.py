@@ -27,9 +27,13 @@ class Text:
         self.add_space()
 
     def replace_word(self, word: str) -> None:
-        self.value = self.value[: self._last_word()]
+        """The marks after it stay."""
+        words = self.value.rstrip(CLOSING + " ")
+        after, self.value = self.value[len(words) :], words
+        self.value = words[: self._last_word()]
         self._taught.pop()
         self.add_word(word)
+        self.value = self.value.rstrip() + after
 
     def add_letter(self, letter: str) -> None:
         self.value += letter

@@ -11,6 +11,7 @@ from rtgaze.keyboard.board import Board, Face
 from rtgaze.keyboard.feed import Feed
 from rtgaze.keyboard.layout import NOTICE, SLOTS, TEXT
 from rtgaze.regions import Rectangle
+from rtgaze.windows import paint_guard
 
 BACKGROUND, LETTER, CONTROL, OFFER = "#14171c", "#2b313b", "#233a5c", "#1f4a40"
 INK, FAINT, PAPER, FOCUS, WARNING = "#ffffff", "#b9c1cc", "#f3f0e8", "#6cc4ff", "#ffc933"
@@ -61,7 +62,7 @@ class Window(QWidget):
             self.close()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
+        with paint_guard(), QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.fillRect(self.rect(), QColor(BACKGROUND))
             self._paint_text(painter)

@@ -6,6 +6,7 @@ import numpy as np
 
 from rtgaze.errors import UsageError
 from rtgaze.messages.words import Candidate, Key, Word
+from rtgaze.regions import Pair
 from rtgaze.tracing.drift import Drift
 from rtgaze.tracing.glances import Glance
 from rtgaze.tracing.words import WordDecoder
@@ -31,6 +32,9 @@ class Composer:
         self._glances: list[Glance] = []
         self._last: list[Glance] = []  # of the word that `choose` would replace
         self._tokens = decoder.beam.start()
+        self._likelihood = decoder.likelihood
+        self._away: Pair | None = None  # where gaze last rested off the letters, unless on the space
+        self._start: Pair | None = None  # what that was when the word under way began
         self._on_letters = -math.inf
         self._spelled = ""
 
@@ -47,21 +51,32 @@ class Composer:
         if ended and decoder.on_letters(ended):
             self._on_letters = t
             return self._follow(t, ended)
+        if ended and ended.duration >= decoder.tuning.brief:
+            self._rest(None if decoder.on_space(ended) else (ended.x, ended.y))
         if not self._glances or now is None:
             return None
         if now is not before and decoder.on_letters(now):
             self._on_letters = t
         elif now.duration >= ON_SPACE and decoder.on_space(now):
+            self._away = None
             return self.end(t)
         return self.cancel(t) if abs(t - self._on_letters) > GIVEN_UP else None
 
+    def visit(self, t: float, key: Pair) -> Word | None:
+        """Gaze rests on a key with this centre, which is neither a letter nor the space. Do not push those samples."""
+        word = self._end_glance(t)
+        self._rest(key)
+        return word
+
     def end(self, t: float) -> Word | None:
         """End the word under way, as a look at the space does."""
-        if self._cutter.open and self.decoder.on_letters(self._cutter.open):
-            self._follow(t, self._cutter.open)
+        decoder = self.decoder
+        self._end_glance(t)
         if not self.looks:  # gaze only crossed the letters
             return self.cancel(t)
-        candidates = self.decoder.words(self._tokens, self._count)
+        if self._away:  # its last glances were on the way there, and not to the space
+            self._tokens = decoder.follow(decoder.beam.start(), self._glances, decoder.between(self._start, self._away))
+        candidates = decoder.words(self._tokens, self._count)
         self.complete(candidates[0].word)
         return _message(t, candidates, final=True)
 
@@ -105,11 +120,22 @@ class Composer:
         self._last, self._spelled = [], self._spelled[:-1]
         self._restart()
 
+    def _rest(self, place: Pair | None) -> None:
+        self._away = place
+        if not self.looks:  # gaze only crossed the letters
+            self._glances, self._tokens = [], self.decoder.beam.start()
+
+    def _end_glance(self, t: float) -> Word | None:
+        glance, self._cutter.open = self._cutter.open, None
+        return self._follow(t, glance) if glance and self.decoder.on_letters(glance) else None
+
     def _follow(self, t: float, glance: Glance) -> Word | None:
         if len(self._glances) >= MOST_GLANCES:
             return self.cancel(t)
+        if not self._glances:
+            self._start, self._likelihood = self._away, self.decoder.between(self._away)
         self._glances.append(glance)
-        self._tokens = self.decoder.follow(self._tokens, [glance])
+        self._tokens = self.decoder.follow(self._tokens, [glance], self._likelihood)
         if glance.duration < self.decoder.tuning.brief:
             return None
         self.looks += 1

@@ -1,11 +1,11 @@
 """How well a region, or the way between two, explains where gaze was."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rtgaze.geometry import Floats
+from rtgaze.regions import Pair
+from rtgaze.tracing.network import FINISH, GOAL
 
 TAILS = 4  # Student's t: a look that is well off its target is common, and must not veto a path
 LANE_SPREAD = 1.5  # saccades curve and overshoot, so a lane is wider than the looks at its ends
@@ -14,24 +14,30 @@ SUREST = 0.97  # neither duration nor speed settles alone whether gaze was meant
 
 
 class Likelihood:
-    """`centres` and `spreads` have an (x, y) row for each region. `home` is where gaze starts and ends, if known.
+    """`centres` and `spreads` have an (x, y) row for each region. `start` and `end` are gaze's own, if they are known.
 
     Densities are relative to the sharpest region's peak, so no score is above 0.
     """
 
     def __init__(
-        self, centres: Floats, spreads: Floats, lanes: NDArray[np.int64], home: Sequence[float] | None = None
+        self,
+        centres: Floats,
+        spreads: Floats,
+        lanes: NDArray[np.int64],
+        start: Pair | None = None,
+        end: Pair | None = None,
     ) -> None:
         self._centres, self._spreads = centres, spreads
         areas = 2 * np.pi * spreads.prod(axis=1)
         self._peaks = np.log(areas.min() / areas)
         self._anywhere = ANYWHERE * areas.min() / (np.ptp(centres, axis=0) + 8 * spreads.mean(axis=0)).prod()
 
-        # A lane with a goal at one end shrinks to its other end, or leads home. Between two goals there is no lane.
+        # A lane with a goal at one end shrinks to its other, unless that place is known. Two goals have no lane.
         ends = np.where(lanes < 0, lanes[:, ::-1], lanes).clip(0)
         places = (centres @ [1, 1j])[ends]
-        if home is not None:
-            places[lanes < 0] = complex(*home)
+        for kind, place in ((GOAL, start), (FINISH, end)):
+            if place:
+                places[lanes == kind] = complex(*place)
         self._starts, steps = places[:, 0], places[:, 1] - places[:, 0]
         self._lengths, self._turns = np.abs(steps), np.exp(-1j * np.angle(steps))
         self._widths = LANE_SPREAD * np.sqrt(spreads.prod(axis=1))[ends].mean(axis=1)

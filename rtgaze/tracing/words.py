@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from rtgaze.errors import UsageError
 from rtgaze.geometry import Floats
 from rtgaze.messages.words import Candidate
+from rtgaze.regions import Pair
 from rtgaze.tracing.alignment import best_path
 from rtgaze.tracing.beam import Beam, Moves, Tokens, ranking
 from rtgaze.tracing.glances import Glance, Glances
@@ -53,7 +54,7 @@ class WordDecoder:
         """The usual distance between neighbouring keys, in degrees."""
 
         self.network = Network(typing_grammar("full", lexicon, self.letters), self.letters, tuning.trust)
-        self.likelihood = self.likelihood_on(self.network)
+        self.likelihood = self._likelihood_on(self.network)
         self.beam = Beam(self.network, Moves(STAY, math.log(tuning.skip)), BEAM_WIDTH, MOST_PATHS)
         # Every state leads on to the word that it completes, or else to the likeliest word that starts so.
         onward = self.network.likeliest[self.network.arcs["to"]]
@@ -64,21 +65,17 @@ class WordDecoder:
         cutter = self.cutter()
         glances = [*filter(None, map(cutter.push, *columns(t, x, y).tolist())), *filter(None, [cutter.open])]
         glances = list(filter(self.on_letters, glances))
-        return self.words(self.follow(self.beam.start(), glances), count) if glances else []
+        return self.words(self.follow(self.beam.start(), glances, self.likelihood), count) if glances else []
 
     def cutter(self) -> Glances:
         return Glances(self.tuning.radius * self.pitch)
 
-    def likelihood_on(self, network: Network) -> Likelihood:
-        spreads = np.full_like(self.centres, self.tuning.spread * self.pitch)
-        return Likelihood(self.centres, spreads, network.lanes, self.space)
+    def between(self, start: Pair | None, end: Pair | None = None) -> Likelihood:
+        """For a word whose gaze comes from `start` and goes on to `end`. None is the space key."""
+        return self._likelihood_on(self.network, start, end) if start or end else self.likelihood
 
-    def scores(self, glances: Sequence[Glance], likelihood: Likelihood) -> Iterable[tuple[Floats, Floats]]:
-        x, y, duration = np.reshape(glances, (-1, 3)).T
-        return zip(*likelihood.scores(x, y, rising(duration, self.tuning.brief)), strict=True)
-
-    def follow(self, tokens: Tokens, glances: Sequence[Glance]) -> Tokens:
-        for at, along in self.scores(glances, self.likelihood):
+    def follow(self, tokens: Tokens, glances: Sequence[Glance], likelihood: Likelihood) -> Tokens:
+        for at, along in self._scores(glances, likelihood):
             tokens = self.beam.step(tokens, at, along)
         return tokens
 
@@ -105,7 +102,7 @@ class WordDecoder:
     def error(self, word: str, glances: Sequence[Glance]) -> complex:
         """How far the glances were from the word's keys, as x + iy: the median over its letters."""
         network = Network(typing_grammar("full", [word], self.letters), self.letters)
-        path = best_path(Beam(network, self.beam.moves), self.scores(glances, self.likelihood_on(network)))[0]
+        path = best_path(Beam(network, self.beam.moves), self._scores(glances, self._likelihood_on(network)))[0]
         longest = {
             state: glance[:2] - self.centres[network.nodes["target"][state]]
             for state, glance in sorted(zip(path, glances, strict=False), key=lambda pair: pair[1].duration)
@@ -128,6 +125,14 @@ class WordDecoder:
             else:
                 break
         return chances / chances.sum() if chances.any() else chances + 1 / len(chances)
+
+    def _likelihood_on(self, network: Network, start: Pair | None = None, end: Pair | None = None) -> Likelihood:
+        spreads = np.full_like(self.centres, self.tuning.spread * self.pitch)
+        return Likelihood(self.centres, spreads, network.lanes, start or self.space, end or self.space)
+
+    def _scores(self, glances: Sequence[Glance], likelihood: Likelihood) -> Iterable[tuple[Floats, Floats]]:
+        x, y, duration = np.reshape(glances, (-1, 3)).T
+        return zip(*likelihood.scores(x, y, rising(duration, self.tuning.brief)), strict=True)
 
     def _to_letters(self, glance: Glance) -> float:
         return float(np.hypot(*(self.centres - glance[:2]).T).min()) / self.pitch

@@ -1,6 +1,5 @@
-import os
-import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -8,11 +7,13 @@ import pytest
 
 import rtgaze
 from rtgaze import log, windows
+from rtgaze.cli import main
 from rtgaze.keyboard.board import Board
 from rtgaze.keyboard.layout import LAYOUTS, SLOTS, layout
 from rtgaze.simulate import simulate
 from rtgaze.simulate.movements import blink
 from rtgaze.simulate.typist import Typist
+from tests.helpers import until
 from tests.tracing.helpers import CAREFUL, LEXICON, write_csv
 
 SCREEN = rtgaze.Screen((1920, 1080), (531, 299), 600)
@@ -23,9 +24,9 @@ PLACES = {name.replace("space", " "): SCREEN.to_degrees(key.x, key.y, "norm") fo
 class User:
     """A simulated person at a board."""
 
-    def __init__(self, awake=True):
+    def __init__(self, awake=True, lexicon=LEXICON):
         self.copied = []
-        self.board = Board(KEYS, LEXICON, SCREEN, self.copied.append)
+        self.board = Board(KEYS, lexicon, SCREEN, self.copied.append)
         self.typist = Typist({key: place for key, place in PLACES.items() if len(key) == 1}, **CAREFUL)
         self.t = 0.0
         if awake:
@@ -44,6 +45,17 @@ class User:
 
     def hold(self, *names, seconds=1.3):
         return self.do([move for name in names for move in self.typist.look(PLACES[name], seconds)])
+
+    def slide(self, *names, travel=20):
+        """As a mouse goes from the space key, over all the keys between, in `travel` samples."""
+        share, points = (1 - np.cos(np.linspace(0, np.pi, travel))) / 2, [complex(*PLACES[" "])] * 20
+        for name in names:
+            start, end = points[-1], complex(*PLACES[name])
+            points += [*(start + share * (end - start)), *[end] * (15 if len(name) == 1 else 75)]
+        t = self.t + np.arange(len(points)) / 60
+        self.board.feed(log.samples(len(t), t=t, x=np.real(points), y=np.imag(points)))
+        self.t = t[-1] + 1 / 60
+        return self.board.text.value
 
     def pick(self, label):
         return self.hold(next(name for name, face in self.board.faces().items() if face.label == label))
@@ -71,6 +83,29 @@ def test_a_mark_ends_the_word_under_way():
     user = User()
     user.hold(*"help", seconds=0.3)
     assert user.hold("question mark") == "Help? "
+
+
+def test_a_mark_ends_a_word_of_two_letters_beside_it():
+    user = User(lexicon={"am": 1, "a": 5})
+    assert user.slide(*"am", "question mark", travel=0) == "Am? "
+
+
+@pytest.mark.parametrize(
+    ("keys", "text"),
+    [([*"water", "full stop"], "Water. "), (["full stop", *"he", " "], ". He ")],
+)
+def test_letters_on_the_way_to_or_from_a_mark_are_not_typed(keys, text):
+    user = User(lexicon={"water": 9, "waters": 1, "he": 2, "she": 1, "the": 1})
+    assert user.slide(*keys) == text
+
+
+def test_a_word_can_be_replaced_after_its_mark():
+    user = User()
+    user.type("i want")
+    user.hold(*"to", seconds=0.3)
+    assert user.hold("question mark") == "I want to? "
+    assert user.pick("too") == "I want too? "
+    assert user.hold("delete") == "I want too"
 
 
 def test_deleting_a_word_takes_back_what_it_taught():
@@ -202,6 +237,39 @@ def test_a_sentence_through_the_real_window(qt, tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == [path]
 
 
+def test_the_mouse_is_watched_on_the_keyboard_s_monitor(qt, monkeypatch):
+    def refuse(source, *_):
+        raise rtgaze.Error(source)
+
+    application = qt.application()
+    monkeypatch.setattr(qt, "application", lambda: SimpleNamespace(screens=lambda: application.screens() * 2))
+    monkeypatch.setattr(qt, "open_source", refuse)
+    with pytest.raises(rtgaze.Error, match="mouse:2"), qt.keyboard("mouse", KEYS, LEXICON, SCREEN, monitor=2):
+        pass
+
+
+def test_a_fault_in_painting_is_reported_and_the_text_lives_on(qt, monkeypatch):
+    reported = []
+    monkeypatch.setattr(sys, "excepthook", lambda kind, *_: reported.append(kind))
+    with qt.keyboard("sim", KEYS, LEXICON, SCREEN) as window:
+        monkeypatch.setattr(window, "_paint_key", lambda *_: 1 / 0)
+        window.grab()
+        window.grab()
+    assert reported == [ZeroDivisionError]
+
+
+def test_the_command_as_the_manual_gives_it(qt, tmp_path, monkeypatch):
+    pytest.importorskip("wordfreq")
+    typist = User(awake=False).typist
+    gaze = simulate(movements=typist.look(PLACES["rest"], 2) + typist.type("i see zoe"), rate=60)
+    path, said = write_csv(tmp_path / "simulated.csv", gaze.t, gaze.x, gaze.y), tmp_path / "said.txt"
+    (tmp_path / "names.txt").write_text("Zoë\n", "utf-8")
+    monkeypatch.setattr(windows, "run", lambda window: until(lambda: window.refresh() or "stopped" in window.warning))
+    options = ["--words=2000", "--set=speed=50", "--screen=1920x1080", "--size-mm=531x299", "--distance-mm=600"]
+    assert main(["type", f"replay:{path}", "--add", str(tmp_path / "names.txt"), "--save", str(said), *options]) == 0
+    assert said.read_text("utf-8") == "I see Zoë "
+
+
 def test_the_text_is_saved_if_asked_and_overwrites_nothing(qt, tmp_path):
     path = tmp_path / "said.txt"
     with qt.keyboard("sim", KEYS, LEXICON, SCREEN, save=path) as window:
@@ -214,12 +282,15 @@ def test_the_text_is_saved_if_asked_and_overwrites_nothing(qt, tmp_path):
         pass
 
 
-@pytest.mark.parametrize(
-    ("prelude", "platform", "complaint"),
-    [("sys.modules['PySide6'] = None", "offscreen", "rtgaze[gui]"), ("sys.platform = 'linux'", "", "no display")],
-)
-def test_without_qt_or_a_display_it_says_so(prelude, platform, complaint):
-    environment = os.environ | {"DISPLAY": "", "WAYLAND_DISPLAY": "", "QT_QPA_PLATFORM": platform}
-    code = f"import sys, rtgaze.cli, rtgaze.keyboard.app; {prelude}; sys.exit(rtgaze.cli.main(['type', 'sim']))"
-    run = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
-    assert run.returncode == 1 and complaint in run.stderr and len(run.stderr.splitlines()) == 1
+@pytest.mark.parametrize(("platform", "complaint"), [("offscreen", "rtgaze[gui]"), ("", "no display")])
+def test_without_qt_or_a_display_it_says_so(platform, complaint, monkeypatch, capsys):
+    for name, value in {"DISPLAY": "", "WAYLAND_DISPLAY": "", "QT_QPA_PLATFORM": platform}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(sys, "platform", "linux")
+    monkeypatch.setitem(sys.modules, "PySide6.QtWidgets", None)
+    for name in ("rtgaze.keyboard.app", "rtgaze.keyboard.window"):  # so that an import of Qt ahead of the check fails
+        monkeypatch.delitem(sys.modules, name, raising=False)
+    monkeypatch.delattr(rtgaze.keyboard, "app", raising=False)
+    assert main(["type", "sim"]) == 1
+    (line,) = capsys.readouterr().err.splitlines()
+    assert complaint in line
