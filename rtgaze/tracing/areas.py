@@ -12,7 +12,7 @@ from rtgaze import log
 from rtgaze.entries import UNREADABLE
 from rtgaze.errors import Error, UsageError
 from rtgaze.geometry import Floats, Screen
-from rtgaze.regions import Region, Shape, Units, in_degrees
+from rtgaze.regions import Region, Shape, Units, all_in_degrees
 
 
 class Areas:
@@ -63,4 +63,4 @@ def read_regions(path: str | PathLike[str], screen: Screen | None = None) -> lis
         raise UsageError(
             f"{path} is in {found.units} and the screen is not known; add --screen, --size-mm and --distance-mm"
         )
-    return [in_degrees(region, found.units, screen) for region in found.regions]
+    return list(all_in_degrees(found.regions, found.units, screen))

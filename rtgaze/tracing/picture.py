@@ -20,7 +20,7 @@ TEXT: dict[str, Any] = {"ha": "center", "va": "center", "parse_math": False}
 
 def picture(trace: Trace, protocol: Protocol, regions: Sequence[Region], title: str = "") -> "Figure":
     """Predicted fixations are blue discs tied to their regions; unpredicted ones are red squares."""
-    require("matplotlib", "plots", ", or add --no-picture")
+    require("matplotlib", "plots")
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(11, 7), layout="constrained")

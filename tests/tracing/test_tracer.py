@@ -1,12 +1,15 @@
 import itertools
 import json
+from pathlib import Path
 
 import msgspec
 import numpy as np
 import pytest
 
 import rtgaze
+from rtgaze import files, log
 from rtgaze.cli import main
+from rtgaze.files import Recording
 from rtgaze.tracing import Grammar, Tracer, protocol, read_regions
 from rtgaze.tracing.protocols import Place, Protocol
 from tests.tracing.helpers import KEYS, REGIONS, TABLE_1, looking, write_csv
@@ -110,3 +113,32 @@ def test_the_command_writes_the_trace_and_its_picture(tmp_path, capsys, monkeypa
     assert (tmp_path / "p01.trace.png").read_bytes().startswith(b"\x89PNG")
     assert main(call) == 1
     assert "nothing is overwritten" in capsys.readouterr().err
+
+
+@pytest.fixture
+def trace_file(tmp_path, monkeypatch, capsys):
+    """What the command says of a file."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "words.txt").write_text(TABLE_1)
+    (tmp_path / "keys.json").write_bytes(msgspec.json.encode({"regions": REGIONS}))
+
+    def trace_file(*arguments):
+        assert main(["trace", *arguments, "--model", "words.txt", "--regions", "keys.json", "--no-picture"]) == 0
+        return capsys.readouterr().out
+
+    return trace_file
+
+
+def test_the_command_takes_the_reader_s_options(trace_file):
+    np.savetxt("bare.csv", np.column_stack(looking("trap ")) * [1000, 1, 1], "%.3f", ",")
+    said = trace_file("bare.csv", "--columns", "t=1,x=2,y=3", "--time-unit", "ms", "--units", "deg")
+    assert "T R A P end" in said
+
+
+def test_the_command_uses_a_recording_s_own_settings(trace_file, monkeypatch):
+    (t, x, y), (_, other_x, other_y) = (np.array(looking(keys))[:, :150] for keys in ("trap ", "qwerty"))
+    eyes = log.samples(len(t), t=t, left_x=x, left_y=y, right_x=other_x, right_y=other_y, eyes=log.BOTH)
+    made = Recording(Path("made"), "made", lambda: [eyes.copy()], settings={"eyes": "left", "detector": "ivt"})
+    monkeypatch.setattr(files, "read", lambda *_, **__: made)
+    assert "T R A P end; mismatch" in (left := trace_file("left")) and "0 of 4 fixations unpredicted" in left
+    assert "0 of 4 fixations unpredicted" not in trace_file("right", "--eyes", "right")

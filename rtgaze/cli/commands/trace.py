@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-import rtgaze
-from rtgaze.cli.shared import Setup
+from rtgaze.cli.shared import Reading, Setup
 from rtgaze.errors import Error
 
 FORMAT = 1  # of the file that it writes
@@ -13,6 +12,7 @@ FORMAT = 1  # of the file that it writes
 def command(
     path: Annotated[Path, typer.Argument(metavar="FILE", help="A recording.")],
     setup: Setup,
+    reading: Reading,
     models: Annotated[list[Path], typer.Option("--model", metavar="FILE", help="A grammar. Give several to compare.")],
     regions: Annotated[Path, typer.Option(metavar="FILE", help="The regions that it names, as TOML or JSON.")],
     method: Annotated[str, typer.Option(metavar="NAME", help="target, fixation or point.")] = "fixation",
@@ -23,14 +23,19 @@ def command(
     """Align a recording with a process model, and write the trace and its picture."""
     import msgspec
 
-    from rtgaze import tracing
+    from rtgaze import files, tracing
+    from rtgaze.extras import require
+    from rtgaze.offline import engine_for
     from rtgaze.tracing.picture import picture as draw
 
+    if picture:
+        require("matplotlib", "plots", ", or add --no-picture")
     grammars = {str(model): tracing.Grammar.read(model) for model in models}
-    recording = rtgaze.read(path, screen=setup.screen)
+    reading, settings = files.split_options(setup.options | reading)
+    recording = files.read(path, screen=setup.screen, **reading)
     shapes = tracing.read_regions(regions, recording.screen)
     tracers = {name: tracing.Tracer(model, shapes, method) for name, model in grammars.items()}  # type: ignore[arg-type]
-    protocols = tracing.protocols(recording, trial, **setup.options)
+    protocols = tracing.protocols(recording, trial, **engine_for(recording, settings | {"followers": {}}).settings)
 
     table = out / f"{path.stem}.trace.json"
     numbers = [f".{index + 1:03}" for index in range(len(protocols))] if len(protocols) > 1 else [""]
