@@ -1,6 +1,6 @@
 """The boundary paradigm: a word changes during the saccade towards it, and spoiled trials are run again.
 
-python boundary.py [SOURCE]
+python boundary.py [SOURCE] [RECORDING.mcap]
 """
 
 import sys
@@ -10,39 +10,48 @@ from psychopy import event, visual
 
 import rtgaze
 
-SCREEN = rtgaze.Screen(px=(1280, 720), mm=(531, 299), distance_mm=600)  # measure yours
+SOURCE = sys.argv[1] if len(sys.argv) > 1 else "mouse"
+RECORDING = sys.argv[2] if len(sys.argv) > 2 else None
+SIZE_MM, DISTANCE_MM = (531, 299), 600  # measure yours
 DELAY = 0.004  # from the flip to light at the word's row; measure it with a photodiode
-PATIENCE, TRIES = 3.0, 6  # seconds for a trial, and trials in all
+PATIENCE, TRIES = 5.0, 6  # seconds for each step of a trial, and trials in all
 
 todo = deque([("beach", "brxol"), ("river", "nqsom"), ("house", "kavxo")])  # each word, and its preview
-window = visual.Window([int(side) for side in SCREEN.px], units="pix")
-start = visual.TextStim(window, "They walked to the", pos=(-10, 0), anchorHoriz="right", alignText="right")
-word = visual.TextStim(window, "", pos=(10, 0), anchorHoriz="left", alignText="left")
+window = visual.Window(fullscr=True, units="pix")
+window.mouseVisible = SOURCE == "mouse"
+screen = rtgaze.Screen(px=window.clientSize, mm=SIZE_MM, distance_mm=DISTANCE_MM)
+cross = visual.TextStim(window, "+", pos=(-280, 0), height=32)
+start = visual.TextStim(window, "They walked to the", pos=(-5, 0), height=32, anchorHoriz="right", alignText="right")
+after = {"pos": (5, 0), "height": 32, "anchorHoriz": "left", "alignText": "left"}
 
-with rtgaze.open(sys.argv[1] if len(sys.argv) > 1 else "sim", screen=SCREEN) as gaze:
-    for number in range(TRIES):
+with rtgaze.open(SOURCE, screen=screen, record=RECORDING) as gaze:
+    for number in range(1, TRIES + 1):
         if not todo or event.getKeys(["escape"]):
             break
-        target, word.text = item = todo.popleft()
-        changed = visual.TextStim(window, target, pos=(10, 0), anchorHoriz="left", alignText="left")  # made ahead
+        word, preview = todo[0]
+        hidden, shown = (visual.TextStim(window, text, **after) for text in (preview, word))
+        name, trial = f"{number} {word}", None
+        cross.draw()
+        window.flip()
         gaze.poll()  # forget the last trial's messages
-        gaze.arm_boundary(0, 0, "right", units="centred", name=f"trial {number}", delay=DELAY)
-        start.draw()
-        word.draw()
-        window.flip()
-
-        start.draw()  # the next picture waits in the back buffer, so only a flip is left to do
-        changed.draw()
-        trial = None
-        if gaze.wait("boundary", timeout=PATIENCE):
-            window.callOnFlip(gaze.mark, "flip")
+        gaze.arm_gate(*cross.pos, units="centred", timeout=PATIENCE)
+        if (gate := gaze.wait("gate", timeout=PATIENCE + 1)) and gate.passed:
+            gaze.arm_boundary(0, 0, "right", units="centred", name=name, delay=DELAY)
+            start.draw()
+            hidden.draw()
             window.flip()
-            trial = gaze.wait("trial", timeout=2)
-        gaze.disarm()
+            start.draw()  # the next picture waits in the back buffer, so only a flip is left to do
+            shown.draw()
+            if gaze.wait("boundary", timeout=PATIENCE):
+                window.callOnFlip(gaze.mark, "flip")
+                window.flip()
+                trial = gaze.wait("trial", timeout=PATIENCE)
+            gaze.disarm()
+            window.clearBuffer()
 
-        print(target, f"{trial.verdict}, {1000 * trial.late:+.0f} ms from landing" if trial else "never crossed")
-        if not (trial and trial.ok):
-            todo.append(item)
-        window.clearBuffer()
-        window.flip()
+        print(f"{name}: {trial.verdict if trial else 'gaze did not go from the cross to the word'}")
+        if trial and trial.ok:
+            todo.popleft()
+        else:
+            todo.rotate(-1)
 window.close()

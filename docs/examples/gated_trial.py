@@ -5,21 +5,26 @@ python gated_trial.py [SOURCE]
 
 import sys
 
-from psychopy import visual
+from psychopy import event, visual
 
 import rtgaze
 
-SCREEN = rtgaze.Screen(px=(1280, 720), mm=(531, 299), distance_mm=600)  # measure yours
+SOURCE = sys.argv[1] if len(sys.argv) > 1 else "mouse"
+SIZE_MM, DISTANCE_MM = (531, 299), 600  # measure yours
 SIDES, SIZE = {"left": -320, "right": 320}, 400  # pixels
 TRIALS, PATIENCE = 3, 3.0
 
-window = visual.Window([int(side) for side in SCREEN.px], units="pix")
+window = visual.Window(fullscr=True, units="pix")
+window.mouseVisible = SOURCE == "mouse"
+screen = rtgaze.Screen(px=window.clientSize, mm=SIZE_MM, distance_mm=DISTANCE_MM)
 cross = visual.TextStim(window, "+", height=40)
 pictures = [visual.Rect(window, width=SIZE, height=SIZE, pos=(x, 0), fillColor="white") for x in SIDES.values()]
 regions = [rtgaze.Rectangle(name, x, 0, SIZE, SIZE, dwell=0.6) for name, x in SIDES.items()]
 
-with rtgaze.open(sys.argv[1] if len(sys.argv) > 1 else "sim", screen=SCREEN) as gaze:
+with rtgaze.open(SOURCE, screen=screen) as gaze:
     for number in range(TRIALS):
+        if event.getKeys(["escape"]):
+            break
         cross.draw()
         window.flip()
         gaze.arm_gate(0, 0, radius=2, duration=0.3, timeout=PATIENCE)
@@ -38,12 +43,13 @@ with rtgaze.open(sys.argv[1] if len(sys.argv) > 1 else "sim", screen=SCREEN) as 
         for picture in pictures:
             picture.draw()
         window.flip()
+        shown = gaze.now()
         gaze.set_regions(regions, units="centred")
         choice = gaze.wait("region.dwell", timeout=PATIENCE)
         window.flip()
         gaze.set_regions([])
         gaze.pause()  # closes the last fixation
-        gaze.wait("block", timeout=1)
+        gaze.wait("block", timeout=1, since=shown)  # the correction ended a block too
         dwelt = {name: round(each.total_dwell, 2) for name, each in rtgaze.summarise_regions(gaze.poll()).items()}
         print(f"trial {number}: chose {choice.name if choice else 'nothing'}; seconds in each: {dwelt}")
 window.close()
