@@ -178,9 +178,15 @@ class Triggers:
         self._watch.areas.eye = self._machine.pipeline.first_eye
         return Layout(self._watch.areas, self._eye)
 
-    def _track(self) -> Track | None:
+    @cached_property
+    def _channel(self) -> tuple[Any, Track]:
+        """The intake and track that triggers follow; kept, since each step into a record is slow."""
         channel = self._machine.pipeline.block.channels[0]
-        return channel.track if channel.intake.started else None
+        return channel.intake, channel.track
+
+    def _track(self) -> Track | None:
+        intake, track = self._channel
+        return track if intake.started else None
 
     def _announce(self, message: Message) -> list[Message]:
         if not math.isfinite(message.t):

@@ -66,8 +66,6 @@ def test_too_much_drift_is_refused_and_changes_nothing():
     with pytest.raises(rtgaze.Error, match="x is nan"):
         engine.correct_drift(np.nan, np.nan)
     assert engine.standing() == [log.CorrectDrift(2, 0)]
-    with rtgaze.open("sim") as gaze, pytest.raises(rtgaze.Error, match="over the limit"):
-        gaze.correct_drift(4, 0)
 
 
 def test_samples_that_were_fed_once_are_not_corrected_again():

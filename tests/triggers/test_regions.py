@@ -141,12 +141,14 @@ def test_regions_outlive_a_pause_and_a_clock_reset():
     assert [m.t for m in of(messages, "regions")] == [0]
 
 
-def test_a_session_sets_regions_in_pixels():
+def test_a_session_sets_regions_in_pixels_and_hears_of_a_refusal_at_once():
     with rtgaze.open("sim", screen=SCREEN, speed=5) as gaze:
         gaze.set_regions([Rectangle("all", 960, 540, 4000, 4000, dwell=0.2)], units="px")
         assert gaze.wait("regions", 60).regions[0].name == "all"
         assert gaze.wait("region.dwell", 60).name == "all"
         assert np.isfinite(gaze.samples()["cursor_x"]).any()
+        with pytest.raises(rtgaze.Error, match="over the limit"):
+            gaze.correct_drift(4, 0)
 
 
 def test_a_client_needs_no_numba_for_regions():

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -35,9 +36,14 @@ def test_one_sample_at_a_time_gives_the_same_messages():
     assert experiment(rtgaze.Engine(landing=True), range(3000)) == whole
 
 
+@pytest.fixture(scope="module")
+def uncut():
+    return experiment(rtgaze.Engine("ivt", landing=True), [])
+
+
 @given(st.sets(st.integers(0, 3000), max_size=30))
-def test_any_chunking_gives_the_same_messages(cuts):
-    assert experiment(rtgaze.Engine("ivt", landing=True), cuts) == experiment(rtgaze.Engine("ivt", landing=True), [])
+def test_any_chunking_gives_the_same_messages(uncut, cuts):
+    assert experiment(rtgaze.Engine("ivt", landing=True), cuts) == uncut
 
 
 def test_a_recorded_experiment_replays_to_the_same_triggers_and_verdicts(tmp_path):
