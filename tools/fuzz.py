@@ -4,11 +4,13 @@ python tools/fuzz.py readers --seconds 180 --files FOLDER   # with your own reco
 python tools/fuzz.py grammars                               # or models, config, control, client, drivers
 
 Run it from the checkout, on Linux. It uses no network. A case depends on its number alone, so `--start` repeats one.
+Cases run in a child, so that one which kills its process is a finding like any other.
 """
 
 import argparse
 import faulthandler
 import itertools
+import multiprocessing
 import resource
 import shutil
 import signal
@@ -17,8 +19,10 @@ import tempfile
 import time
 import traceback
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
+from multiprocessing.connection import Connection
 from pathlib import Path
 from random import Random
 
@@ -66,6 +70,52 @@ def attempt(seed: Seed, path: Path) -> str:
     return f"{(peak() - before) >> 20} MB more memory" if peak() - before > GROWTH else outcome
 
 
+def run_cases(arguments: argparse.Namespace, work: Path, parent: Connection) -> None:
+    """Send each case's number, kind of seed and damaged file, and then its outcome and seconds of CPU."""
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
+    signal.signal(signal.SIGPROF, interrupt)
+    faulthandler.enable()
+    warnings.simplefilter("ignore")
+    kinds = defaultdict(list)
+    for seed in TARGETS[arguments.target](work / "seeds", arguments.files):
+        kinds[seed.kind or arguments.target].append(seed)
+        with suppress(rtgaze.Error):  # compile and import, untimed
+            seed.use(seed.path)
+    for number in itertools.count(arguments.start):
+        rng, case, start = Random(number), work / str(number), time.process_time()
+        kind = list(kinds)[number % len(kinds)]
+        seed = rng.choice(kinds[kind])
+        shutil.copytree(seed.folder, case)
+        victim = rng.choice(sorted(path for path in case.rglob("*") if path.is_file()))
+        victim.write_bytes(mutate(victim.read_bytes(), rng, victim.name))
+        parent.send((number, kind, victim))
+        parent.send((attempt(seed, case / seed.name), time.process_time() - start))
+        if not parent.recv():
+            return
+
+
+def outcomes_of(arguments: argparse.Namespace, work: Path) -> Iterator[tuple[int, str, Path, str]]:
+    """Each case and what came of it, until the time is spent."""
+    while arguments.seconds > 0:
+        near, far = multiprocessing.Pipe()
+        child = multiprocessing.get_context("spawn").Process(target=run_cases, args=(arguments, work, far))
+        child.start()
+        far.close()
+        while arguments.seconds > 0:
+            number, kind, victim = near.recv()
+            arguments.start = number + 1
+            try:
+                outcome, seconds = near.recv()
+            except EOFError:
+                yield number, kind, victim, f"{kind} ended its process"
+                break
+            arguments.seconds -= seconds
+            near.send(arguments.seconds > 0)
+            yield number, kind, victim, outcome
+        child.join()
+        shutil.rmtree(work / "seeds")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("target", choices=TARGETS)
@@ -73,32 +123,17 @@ def main() -> None:
     parser.add_argument("--start", type=int, default=0, help="the number of the first case")
     parser.add_argument("--files", type=Path, help="a folder of recordings")
     arguments = parser.parse_args()
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
-    signal.signal(signal.SIGPROF, interrupt)
-    faulthandler.enable()
-    warnings.simplefilter("ignore")
     work = Path(tempfile.mkdtemp(prefix="fuzz-"))
-    seeds = list(TARGETS[arguments.target](work / "seeds", arguments.files))
-    for seed in seeds:  # compile and import, untimed
-        with suppress(rtgaze.Error):
-            seed.use(seed.path)
-    print(f"{len(seeds)} seeds; the case in hand and each finding are in {work}", flush=True)
-    outcomes: Counter[str] = Counter()
-    end = time.process_time() + arguments.seconds
-    for number in itertools.takewhile(lambda _: time.process_time() < end, itertools.count(arguments.start)):
-        rng, case = Random(number), work / str(number)
-        seed = rng.choice(seeds)
-        shutil.copytree(seed.folder, case)
-        victim = rng.choice(sorted(path for path in case.rglob("*") if path.is_file()))
-        victim.write_bytes(mutate(victim.read_bytes(), rng, victim.name))
-        outcome = attempt(seed, case / seed.name)
-        outcomes[kind := outcome.partition("\n")[0]] += 1
-        if kind not in ("result", "refused") and outcomes[kind] == 1:
+    print(f"each finding is kept in {work}", flush=True)
+    cases, outcomes = Counter[str](), Counter[str]()
+    for number, kind, victim, outcome in outcomes_of(arguments, work):
+        cases[kind] += 1
+        outcomes[fault := outcome.partition("\n")[0]] += 1
+        if fault not in ("result", "refused") and outcomes[fault] == 1:
             print(f"{victim.relative_to(work)}: {outcome}", flush=True)
         else:
-            shutil.rmtree(case)
-    shutil.rmtree(work / "seeds")
-    print(dict(outcomes))
+            shutil.rmtree(work / str(number))
+    print(dict(cases), dict(outcomes), sep="\n")
     sys.exit(bool(outcomes.keys() - {"result", "refused"}))
 
 

@@ -53,6 +53,7 @@ class Seed(NamedTuple):
     folder: Path  # any file in it may be damaged
     name: str
     use: Callable[[Path], object]
+    kind: str = ""  # each kind of a target's seeds gets as many cases
 
     @property
     def path(self) -> Path:
@@ -72,6 +73,14 @@ def seed(home: Path, name: str, content: Any, use: Callable[[Path], object]) -> 
 
 
 def readers(home: Path, files: Path | None) -> Iterator[Seed]:
+    for each in _recordings(home, files):
+        try:
+            yield each._replace(kind="parquet" if each.path.suffix == ".parquet" else rtgaze.read(each.path).format)
+        except rtgaze.Error:
+            yield each._replace(kind="no gaze")
+
+
+def _recordings(home: Path, files: Path | None) -> Iterator[Seed]:
     def use(path: Path) -> None:
         recording = rtgaze.read(path)
         recording.info()
@@ -82,14 +91,16 @@ def readers(home: Path, files: Path | None) -> Iterator[Seed]:
     made, texts = import_module("tests.files.made"), import_module("tests.files.test_formats").TEXTS
     for text, *_ in texts.values():
         yield seed(home, "a.txt", text, use)
-    for make in (made.pupil_core, made.neon, made.bids, made.bids):
+    for make in (made.pupil_core, made.neon, made.bids):
         yield seed(home, "", make, use)
+    for make in (made.iohub, made.titta):
+        yield seed(home, "a.hdf5", make, use)
     channels = [f"<label>{axis}</label><unit>degrees</unit>" for axis in "xy"]
     streams: Any = ("a", "Gaze", channels, made.T, made.DEGREES.T), ("b", "Markers", [], [10.3], [["go"]])
     yield seed(home, "a.xdf", made.xdf(*streams), use)
     table = import_module("polars").DataFrame({"time": made.T, "x": made.X, "y": made.Y, "label": ["1"] * made.COUNT})
     yield seed(home, "a.parquet", table.write_parquet, use)
-    for path in (RECORDED, RECORDED, *find([ROOT / "replay_data", *filter(None, [files])])):
+    for path in (RECORDED, *find([ROOT / "replay_data", *filter(None, [files])])):
         if path.is_dir():
             yield seed(home, path.name, partial(shutil.copytree, path, copy_function=shutil.copyfile), use)
         else:

@@ -7,7 +7,7 @@ from typing import Any
 
 from rtgaze import plugins
 from rtgaze.batch import workers
-from rtgaze.batch.finding import find, name_outputs, whole
+from rtgaze.batch.finding import find, lies_in_outputs, name_outputs, whole
 from rtgaze.batch.job import Job, Outcome, Request
 from rtgaze.batch.study import Study
 from rtgaze.errors import UsageError
@@ -49,7 +49,7 @@ def run(
     fields = {"format": format, "samples": samples, "measures": measures, "trials": trials, "measuring": measuring}
     request = plugins.configure(Request, fields | {"screen": screen, "options": options}, "replay")
     folder = whole(Path(out))
-    named = name_outputs(find(paths))
+    named = name_outputs({path: base for path, base in find(paths).items() if not lies_in_outputs(whole(path), folder)})
     study = Study(folder, overwrite)
     everything = [Job(whole(path), folder / name, request, overwrite) for name, path in named.items()]
     outcomes: dict[str, Outcome] = {}

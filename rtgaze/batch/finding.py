@@ -35,6 +35,11 @@ def find(paths: Iterable[str | PathLike[str]]) -> dict[Path, Path]:
     return dict(found.values())
 
 
+def lies_in_outputs(path: Path, out: Path) -> bool:
+    """Whether rtgaze wrote it, in a study in `out`."""
+    return (out / STUDY).exists() and any(each.parent == out and _is_output(each) for each in (path, path.parent))
+
+
 def name_outputs(found: dict[Path, Path]) -> dict[str, Path]:
     """By the path below where it was looked for; with the suffix, or the whole path, only where names would clash."""
     forms = {}

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import msgspec
 
 import rtgaze
-from rtgaze import plugins
+from rtgaze import files, plugins
 from rtgaze.errors import Error, UsageError
 from rtgaze.geometry import Screen
 
@@ -93,7 +93,9 @@ class Job(msgspec.Struct):
         except Error as error:
             return self.failed(str(error))
         except OSError as error:
-            return self.failed(f"cannot write {self.folder} ({error.strerror or error}); check the disk")
+            return self.failed(
+                f"cannot write {self.folder} ({error.strerror or error}); check the disk, and close its files"
+            )
         except Exception as error:
             return self.failed(f"{self.source} met a fault in rtgaze ({error!r}); please report it")
         finally:
@@ -104,7 +106,6 @@ class Job(msgspec.Struct):
         return Outcome(self.folder.name, self.source, "failed", error)
 
     def _write(self, partial: Path) -> Record:
-        from rtgaze import files
         from rtgaze.batch.outputs import write_outputs
         from rtgaze.offline import engine_for
 
@@ -151,6 +152,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def _state(source: Path, companions: list[str]) -> tuple[int, int]:
-    paths = [*(source.iterdir() if source.is_dir() else [source]), *map(Path, companions)]
+    others = {*map(Path, companions), *files.companions_of(source)}
+    paths = [*(source.iterdir() if source.is_dir() else [source]), *others]
     states = [path.stat() for path in paths if path.is_file()]
     return sum(state.st_size for state in states), max(state.st_mtime_ns for state in states)

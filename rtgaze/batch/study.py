@@ -68,7 +68,9 @@ class Study:
             partial.write_bytes(content)
             partial.replace(self._folder / name)
         except OSError as error:
-            raise Error(f"cannot write {self._folder / name} ({error.strerror}); choose another --out") from None
+            raise Error(
+                f"cannot write {self._folder / name} ({error.strerror}); close it, or choose another --out"
+            ) from None
 
 
 def _csv(rows: Sequence[dict[str, Any]]) -> bytes:

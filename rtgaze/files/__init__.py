@@ -2,7 +2,8 @@
 
 Each module here with a function `read(file: File, options: ReadOptions) -> Recording | None` is a format. It looks at
 `file.head`, and returns None if the file is not its own. A format whose recordings live in a folder of other files also
-has `recordings(folder: Path) -> list[Path]`. All formats load to open any file, so slow imports go in functions.
+has `recordings(folder: Path) -> list[Path]`, and one that searches for the files which bear on a recording has
+`companions(path: Path) -> list[Path]`. All formats load to open any file, so slow imports go in functions.
 """
 
 import pkgutil
@@ -21,7 +22,7 @@ from rtgaze.files.parts.options import ReadOptions
 from rtgaze.files.recording import Recording
 from rtgaze.geometry import Screen
 
-__all__ = ["File", "ReadOptions", "Recording", "read", "recordings_in", "split_options"]
+__all__ = ["File", "ReadOptions", "Recording", "companions_of", "read", "recordings_in", "split_options"]
 
 
 def read(path: str | PathLike[str], *, screen: Screen | None = None, **options: Any) -> Recording:
@@ -38,6 +39,11 @@ def recordings_in(folder: Path) -> list[Path]:
     """The recordings that a vendor's folder or a BIDS data set consists of; none for any other folder."""
     found = (module.recordings(folder) for module in _formats() if hasattr(module, "recordings"))
     return next(filter(None, found), [])
+
+
+def companions_of(path: Path) -> list[Path]:
+    """Those that a search finds now. Those with fixed names are a recording's own `companions`."""
+    return [each for module in _formats() if hasattr(module, "companions") for each in module.companions(path)]
 
 
 def split_options(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

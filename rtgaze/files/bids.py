@@ -14,8 +14,9 @@ from rtgaze.errors import Error
 from rtgaze.files.parts.delimited import Delimited
 from rtgaze.files.parts.dialect import Dialect
 from rtgaze.files.parts.file import File, read_json
-from rtgaze.files.parts.guesses import UNITS, settled
+from rtgaze.files.parts.guesses import UNITS, settle
 from rtgaze.files.parts.options import PER_SECOND, TIME_UNITS, Origin, ReadOptions
+from rtgaze.files.parts.runs import BITS, joined, narrow
 from rtgaze.files.parts.tables import markers_beside, rows_of
 from rtgaze.files.parts.timeline import in_chunks
 from rtgaze.files.recording import Recording
@@ -23,11 +24,12 @@ from rtgaze.geometry import Screen
 from rtgaze.messages.stream import Marker
 
 BIDS = Dialect("bids", {"t": "timestamp", "x": "x coordinate", "y": "y coordinate", "pupil": "pupil size"})
-SIDES = {"left": ("left_", log.LEFT), "right": ("right_", log.RIGHT)}
+SIDES = {"left": "left_", "right": "right_"}
 CORNERS: dict[tuple[str, ...], Origin] = {("top", "left"): "top-left", ("bottom", "left"): "bottom-left"}
 
 _EYE = re.compile(r"_recording-[a-zA-Z0-9]+")
 _NAME = re.compile(r"_physio\.tsv(\.gz)?$")
+_APART = re.compile(r"\.|(derivatives|sourcedata)$")  # hidden files, and folders that are not the data set's own
 
 
 class _Column(msgspec.Struct, frozen=True, rename="pascal"):
@@ -53,8 +55,18 @@ def recordings(folder: Path) -> list[Path]:
     """One file for each recording; reading it brings in the other eye."""
     in_data_set = any((parent / "dataset_description.json").is_file() for parent in _lineage(folder))
     found = folder.glob("**/*_physio.tsv*" if in_data_set else "*_physio.tsv*")
-    eyes = [path for path in sorted(found, reverse=True) if _is_gaze(path)]
+    raw = (path for path in found if not any(map(_APART.match, path.relative_to(folder).parts)))
+    eyes = [path for path in sorted(raw, reverse=True) if _is_gaze(path)]
     return sorted({_EYE.sub("", str(path)): path for path in eyes}.values())
+
+
+def companions(path: Path) -> list[Path]:
+    """The other eye, the events, and each JSON file that applies."""
+    if not _NAME.search(path.name) or not path.is_file():
+        return []
+    related, suffixes = _eyes_of(path), ("physio", "physioevents", "events")
+    described = {each for other in related for suffix in suffixes for each in _sidecars(other, suffix)}
+    return [*related, *_events_of(path), *sorted(described)]
 
 
 def read(file: File, options: ReadOptions) -> Recording | None:
@@ -64,8 +76,7 @@ def read(file: File, options: ReadOptions) -> Recording | None:
     sidecar = _sidecar(path, "physio")
     if not _is_gaze(path):
         raise Error(f"{path} holds {sidecar.Columns}, not gaze; name a file whose PhysioType is eyetrack")
-    related = [other for other in sorted(path.parent.iterdir()) if _EYE.sub("", other.name) == _EYE.sub("", path.name)]
-    paths = {_sidecar(other, "physio").RecordedEye: other for other in related if _is_gaze(other)}
+    paths = {_sidecar(other, "physio").RecordedEye: other for other in _eyes_of(path) if _is_gaze(other)}
     if sidecar.RecordedEye not in SIDES:
         paths = {"": path}
     else:
@@ -75,14 +86,20 @@ def read(file: File, options: ReadOptions) -> Recording | None:
     samples, first = _joined(eyes), next(iter(eyes.values()))
     recording = replace(first, path=path, entries=lambda: in_chunks([samples]))
     recording.screen, recording.rate_hz = _screen(display), sidecar.SamplingFrequency or None
-    events = path.with_name(_NAME.sub("_events.tsv", _EYE.sub("", path.name)))
-    said = path.with_name(path.name.replace("_physio.", "_physioevents."))
-    suffixes = "physio", "physioevents", "events"
-    described = {each for other in related for suffix in suffixes for each in _sidecars(other, suffix)}
-    recording.companions = [*related, events, said, *sorted(described)]
+    events, said = _events_of(path)
     start = float(samples["t"][0])
     markers = markers_beside(events, "onset", ("message", "trial type"), start=start - sidecar.StartTime)
     return recording.add_markers(markers + _messages(said, sidecar, start))
+
+
+def _eyes_of(path: Path) -> list[Path]:
+    return [other for other in sorted(path.parent.iterdir()) if _EYE.sub("", other.name) == _EYE.sub("", path.name)]
+
+
+def _events_of(path: Path) -> tuple[Path, Path]:
+    """Where the task's events would be, and the tracker's."""
+    names = _NAME.sub("_events.tsv", _EYE.sub("", path.name)), path.name.replace("_physio.", "_physioevents.")
+    return path.with_name(names[0]), path.with_name(names[1])
 
 
 def _eye(file: File, display: dict[str, Any], options: ReadOptions) -> Recording:
@@ -101,20 +118,22 @@ def _eye(file: File, display: dict[str, Any], options: ReadOptions) -> Recording
         rate_hz=(sidecar.SamplingFrequency or None) if "timestamp" not in names else None,
         lost_value=np.nan if options.lost_value is None else options.lost_value,
     )
-    return recording(settled(rows_of(Delimited(file, names, "\t", 0), BIDS), stated), stated)
+    settle(rows := rows_of(Delimited(file, names, "\t", 0), BIDS), stated)
+    return recording(rows, stated)
 
 
 def _joined(eyes: dict[str, Recording]) -> log.Samples:
     """A row for each time that either eye has."""
-    times = [eye.t for eye in eyes.values()]
-    same = all(np.array_equal(times[0], t) for t in times)
-    samples = log.samples(len(t := times[0] if same else reduce(np.union1d, times)), t=t)
-    for name, eye in eyes.items():
-        side, bit = SIDES.get(name, ("", 0))
-        rows = slice(None) if same else np.searchsorted(t, eye.t)
-        samples["eyes"][rows] |= bit
+    runs = {SIDES.get(name, ""): joined(eye.entries()) for name, eye in eyes.items()}
+    times = [run["t"] for run in runs.values()]
+    same = all(np.array_equal(times[0], t) for t in times[1:])
+    t = times[0] if same else reduce(np.union1d, times)
+    samples = narrow(t, sorted(runs)) if same else log.samples(len(t), t=t)
+    for side, run in runs.items():
+        rows = slice(None) if same else np.searchsorted(t, run["t"])
+        samples["eyes"][rows] |= BITS[side]
         for column in ("x", "y", "pupil"):
-            samples[side + column][rows] = eye.raw[column]
+            samples[side + column][rows] = run[column]
     return samples
 
 

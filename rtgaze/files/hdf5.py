@@ -3,6 +3,7 @@
 import io
 import pickletools
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,6 +17,7 @@ from rtgaze.files.parts.file import File, decode
 from rtgaze.files.parts.frames import Frame, Unknown
 from rtgaze.files.parts.guesses import WIDEST_ANGLE
 from rtgaze.files.parts.options import ReadOptions, Unit
+from rtgaze.files.parts.runs import combined, narrow
 from rtgaze.files.parts.tables import in_memory, read_table
 from rtgaze.files.parts.timeline import in_chunks, with_markers
 from rtgaze.files.recording import Recording
@@ -49,26 +51,27 @@ def _iohub(file: File, events: Any, options: ReadOptions) -> Recording:
     table = max(tables, key=len)
     wanted = re.compile("time|session_id|status|(left_|right_)?(gaze_[xy]|pupil_measure1)")
     rows = table.fields(list(filter(wanted.fullmatch, table.dtype.names)))[:]
-    notes = events["experiment/MessageEvent"][:] if "experiment/MessageEvent" in events else ()
-    messages = [(note["session_id"], Marker(float(note["time"]), decode(note["text"]))) for note in notes]
+    said, messages = events.get("experiment/MessageEvent"), defaultdict(list)
+    for session, t, text in said.fields(["session_id", "time", "text"])[:].tolist() if said else ():
+        messages[session].append(Marker(float(t), decode(text)))
     display = re.compile(r"Size \(pixels\): .(\d+), (\d+)., CoordType: (\w+)")
-    stated = next(filter(None, (display.search(marker.text) for _, marker in messages)), None)
-    samples = _iohub_samples(rows)
-    sessions = np.unique(rows["session_id"].astype(int))  # each has a clock of its own
+    stated = next(filter(None, (display.search(marker.text) for own in messages.values() for marker in own)), None)
+    samples, numbers = _iohub_samples(rows), rows["session_id"].astype(int)
+    sessions = np.unique(numbers).tolist()  # each has a clock of its own
 
     def entries() -> Iterator[log.Entry]:
         for session in sessions:
-            own = samples[rows["session_id"].astype(int) == session]
+            own = samples.compress(numbers == session)
             # A marker after the last sample would wait in the engine, and come out in the middle of the next session.
             end = np.inf if session == sessions[-1] else float(own["t"].max())
-            markers = [Marker(min(m.t, end), m.text) for number, m in messages if number == session]
+            markers = [Marker(end, m.text) if m.t > end else m for m in messages.get(session, ())]
             yield from with_markers(in_chunks([own]), markers)
             yield from [log.Pause()] * bool(session != sessions[-1])
 
     recording = Recording(file.path, "iohub", entries)
     recording.screen_px = (float(stated[1]), float(stated[2])) if stated else None
     units = options.units or (WINDOW_UNITS.get(stated[3]) if stated else None)
-    if units is None and np.mean(np.abs(np.fmax(samples["x"], samples["left_x"])) > WIDEST_ANGLE) > 0.25:
+    if units is None and np.mean(np.abs(combined(samples, "x")) > WIDEST_ANGLE) > 0.25:
         units = "px"
         recording.assumptions.append("positions are taken to be pixels, being too large for the window's other units")
     unknown = Unknown("does not give the units of its PsychoPy window; add --units px, norm, height, cm or deg")
@@ -82,8 +85,8 @@ def _iohub_samples(rows: NDArray[np.void]) -> log.Samples:
     Some trackers give 0, 0 and no status instead. That becomes the window's top left, and is known by having no pupil.
     """
     both = "left_gaze_x" in (rows.dtype.names or ())
-    samples = log.samples(len(rows), t=rows["time"], eyes=log.BOTH * both)
     codes = {"left_": rows["status"] // 10, "right_": rows["status"] % 10} if both else {"": 2 * (rows["status"] > 0)}
+    samples = narrow(rows["time"], list(codes))
     for side, code in codes.items():
         x, y, pupil = (rows[side + name] for name in ("gaze_x", "gaze_y", "pupil_measure1"))
         lost = (code >= 2) | ((x == -1) & (y == -1))

@@ -10,6 +10,7 @@ import numpy as np
 from rtgaze import entries, log
 from rtgaze.errors import Error
 from rtgaze.files import File, ReadOptions, Recording
+from rtgaze.files.parts.runs import joined
 from rtgaze.geometry import Screen
 
 FORMAT = 1
@@ -78,7 +79,7 @@ class Stored:
             if channel == LOG:
                 entry = to_entry(payload, self._file.path)
                 if run and (count >= JOINED or not isinstance(entry, np.ndarray)):
-                    yield _joined(run)
+                    yield joined(run)
                     run, count = [], 0
                 if isinstance(entry, np.ndarray):
                     run.append(entry)
@@ -86,7 +87,7 @@ class Stored:
                 elif not isinstance(entry, log.End):
                     yield entry
         if run:
-            yield _joined(run)
+            yield joined(run)
 
     def records(self) -> Iterator[tuple[str, bytes]]:
         """The channel and payload of each, in order, from every chunk whose checksum holds."""
@@ -153,7 +154,3 @@ def _decoding(name: object) -> Iterator[None]:
         yield
     except (*entries.UNREADABLE, Error) as error:
         raise Error(f"{name} has a record that rtgaze did not write ({error}); use the original file") from None
-
-
-def _joined(run: list[log.Samples]) -> log.Samples:
-    return np.frombuffer(bytearray().join(samples.data for samples in run), log.SAMPLE)

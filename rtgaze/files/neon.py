@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from rtgaze import log
 from rtgaze.errors import Error
 from rtgaze.files.parts.dialect import Dialect, per_eye
 from rtgaze.files.parts.file import File, decode, read_json
 from rtgaze.files.parts.frames import DEGREES, Scene
 from rtgaze.files.parts.options import ReadOptions
+from rtgaze.files.parts.runs import narrow
 from rtgaze.files.parts.tables import beside, find, markers_beside, read_table
 from rtgaze.files.parts.timeline import in_chunks, with_pupil
 from rtgaze.files.recording import Recording
@@ -49,7 +49,9 @@ def recordings(folder: Path) -> list[Path]:
 def read(file: File, options: ReadOptions) -> Recording | None:
     folder = file.path if file.path.is_dir() else file.path.parent
     if (folder == file.path or file.path.suffix in (".raw", ".time")) and recordings(folder) == [folder]:
-        return _native(folder, options)
+        recording = _native(folder, options)
+        recording.companions += [] if folder == file.path else sorted(folder.iterdir())
+        return recording
     found = find(file, options, (CLOUD, CLOUD_PX))
     if not found:
         return None
@@ -57,7 +59,9 @@ def read(file: File, options: ReadOptions) -> Recording | None:
     if found[1] is CLOUD_PX:
         recording.frame = Scene(_camera(folder, options, recording.assumptions).to_degrees)
     recording.rate_hz = 200.0
-    recording.companions += [folder / name for name in ("3d_eye_states.csv", "events.csv", "info.json")]
+    recording.companions += [
+        folder / name for name in ("3d_eye_states.csv", "events.csv", "info.json", "calibration.bin")
+    ]
     recording.assumptions.append(BLINKS_NOTE)
     if (eyes := beside(folder / "3d_eye_states.csv", EYE_STATES)) is not None:
         sizes, entries = ((eyes["left_pupil"] + eyes["right_pupil"]) / 2).to_numpy(), recording.entries
@@ -80,7 +84,8 @@ def _native(folder: Path, options: ReadOptions) -> Recording:
     ns, xy, tracked = np.concatenate(stamps), np.concatenate(points), np.concatenate(worn) > 0
     for blink in _stream(folder, "blinks", BLINK)[1]:
         tracked[slice(*np.searchsorted(ns, [blink[name] for name in BLINK]))] = False
-    samples = log.samples(len(ns), t=ns / 1e9, **{axis: np.where(tracked, xy[axis], np.nan) for axis in "xy"})
+    samples = narrow(ns / 1e9, [""])
+    samples["x"], samples["y"], samples["pupil"] = *(np.where(tracked, xy[axis], np.nan) for axis in "xy"), np.nan
     # Each part begins at the longest step near its first stamp.
     starts = [
         int(np.searchsorted(ns, first))

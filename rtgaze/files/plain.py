@@ -10,7 +10,7 @@ from rtgaze.errors import Error
 from rtgaze.files.parts.delimited import headerless
 from rtgaze.files.parts.dialect import Dialect, Places, per_eye, sides_in, words
 from rtgaze.files.parts.file import File
-from rtgaze.files.parts.guesses import UNITS, settled
+from rtgaze.files.parts.guesses import UNITS, settle
 from rtgaze.files.parts.options import ReadOptions
 from rtgaze.files.parts.tables import Table, rows_of, tables
 from rtgaze.files.recording import Recording
@@ -75,7 +75,8 @@ def read(file: File, options: ReadOptions) -> Recording:
     used = [f"{role}={table.names[found[0]]}" for role, found in places.items() if role not in options.roles()]
     if used:
         rows.notes.append(f"the columns are taken to be {', '.join(used)}")
-    return recording(settled(rows, options), options)
+    settle(rows, options)
+    return recording(rows, options)
 
 
 def _table(file: File, options: ReadOptions) -> tuple[Table, Places]:

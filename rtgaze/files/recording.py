@@ -13,8 +13,9 @@ from rtgaze import log
 from rtgaze.errors import Error
 from rtgaze.files.parts.file import reading
 from rtgaze.files.parts.frames import DEGREES, AnyFrame, Convert, Frame, Scene
-from rtgaze.files.parts.tally import Tally, sides_of
-from rtgaze.files.parts.timeline import with_markers
+from rtgaze.files.parts.runs import combined, joined, sides_of, widened
+from rtgaze.files.parts.tally import Tally
+from rtgaze.files.parts.timeline import CHUNK, with_markers
 from rtgaze.geometry import Floats, Screen
 from rtgaze.log import Entry, Samples
 from rtgaze.messages.stream import Marker, Target
@@ -79,19 +80,7 @@ class Recording:
 
     def log(self) -> Iterator[Entry]:
         """What the engine is fed in replay: each array is new, and the caller's to change."""
-        screen, convert = self.screen, None
-        for entry in self._stream():
-            if isinstance(entry, Screen):
-                screen, convert = self._given or entry, None
-                continue
-            if self.frame != DEGREES and isinstance(entry, np.ndarray | Target):
-                convert = convert or self._converter(screen)
-                if isinstance(entry, Target):
-                    entry = Target(entry.t, *map(float, convert(np.array(entry.x), np.array(entry.y))))
-                else:
-                    for side in sides_of(entry):
-                        entry[side + "x"], entry[side + "y"] = convert(entry[side + "x"], entry[side + "y"])
-            yield entry
+        return (widened(entry) if isinstance(entry, np.ndarray) else entry for entry in self._in_degrees())
 
     def info(self, tally: Tally | None = None) -> dict[str, Any]:
         """What the file holds, counted before the engine's intake. A `tally` of the log spares reading it again."""
@@ -117,30 +106,30 @@ class Recording:
     @cached_property
     def raw(self) -> Samples:
         """All samples, with positions as the file has them."""
-        return _joined(self._loaded)
+        return widened(joined(self._loaded))
 
     @cached_property
     def samples(self) -> Samples:
         """All samples, in degrees, with each eye's columns."""
-        return _joined(self.log())
+        return widened(joined(self._in_degrees()))
 
     @cached_property
     def t(self) -> Floats:
-        return np.concatenate([entry["t"] for entry in self._loaded if isinstance(entry, np.ndarray)])
+        return np.concatenate([run["t"] for run in _runs(self._loaded)])
 
     @cached_property
     def x(self) -> Floats:
         """Degrees; the mean of the eyes that are tracked."""
-        return _mean_of_eyes(self.samples, "x")
+        return self._gaze[0]
 
     @cached_property
     def y(self) -> Floats:
-        return _mean_of_eyes(self.samples, "y")
+        return self._gaze[1]
 
     @cached_property
     def pupil(self) -> Floats:
         """In the tracker's own unit."""
-        return _mean_of_eyes(self.raw, "pupil")
+        return np.concatenate([combined(run, "pupil") for run in _runs(self._loaded)])
 
     @cached_property
     def markers(self) -> list[Marker]:
@@ -148,7 +137,7 @@ class Recording:
 
     @cached_property
     def targets(self) -> list[Target]:
-        return [entry for entry in self.log() if isinstance(entry, Target)]
+        return [entry for entry in self._in_degrees() if isinstance(entry, Target)]
 
     @cached_property
     def blocks(self) -> list[slice]:
@@ -176,9 +165,37 @@ class Recording:
     def _loaded(self) -> list[Entry | Screen]:
         return list(self._stream())
 
+    @cached_property
+    def _gaze(self) -> Floats:
+        gaze, start = np.empty((2, len(self.t))), 0
+        for run in _runs(self._in_degrees()):
+            for axis, name in zip(gaze, "xy", strict=True):
+                axis[start : start + len(run)] = combined(run, name)
+            start += len(run)
+        return gaze
+
+    def _in_degrees(self) -> Iterator[Entry]:
+        screen, convert = self.screen, None
+        for entry in self._stream():
+            if isinstance(entry, Screen):
+                screen, convert = self._given or entry, None
+                continue
+            if self.frame != DEGREES and isinstance(entry, np.ndarray | Target):
+                convert = convert or self._converter(screen)
+            if isinstance(entry, np.ndarray):
+                for run in (entry[start : start + CHUNK] for start in range(0, len(entry), CHUNK)):
+                    if convert:
+                        for side in sides_of(run):
+                            run[side + "x"], run[side + "y"] = convert(run[side + "x"], run[side + "y"])
+                    yield run
+            elif convert and isinstance(entry, Target):
+                yield Target(entry.t, *map(float, convert(np.array(entry.x), np.array(entry.y))))
+            else:
+                yield entry
+
     def _stream(self) -> Iterator[Entry | Screen]:
         if "_loaded" in vars(self):
-            yield from (_joined([entry]) if isinstance(entry, np.ndarray) else entry for entry in self._loaded)
+            yield from (joined([entry]) if isinstance(entry, np.ndarray) else entry for entry in self._loaded)
         else:
             with reading(self.path):
                 yield from (entry for entry in self.entries() if not isinstance(entry, np.ndarray) or len(entry))
@@ -190,12 +207,5 @@ class Recording:
             raise Error(f"{self.path} {error}") from None
 
 
-def _joined(entries: Iterable[Entry | Screen]) -> Samples:
-    """Copied as bytes, which numpy does several times as fast as records."""
-    parts = [np.ascontiguousarray(entry).view(np.uint8) for entry in entries if isinstance(entry, np.ndarray)]
-    return np.concatenate(parts).view(log.SAMPLE)
-
-
-def _mean_of_eyes(samples: Samples, name: str) -> Floats:
-    left, right = samples[f"left_{name}"], samples[f"right_{name}"]
-    return np.where(samples["eyes"] == 0, samples[name], (np.fmin(left, right) + np.fmax(left, right)) / 2)
+def _runs(entries: Iterable[Entry | Screen]) -> Iterator[Samples]:
+    return (entry for entry in entries if isinstance(entry, np.ndarray))

@@ -123,6 +123,29 @@ def test_a_rerun_skips_what_is_done_and_replaces_nothing(replay, study):
     assert [(out / "p1" / name).exists() for name in ("samples.csv", "notes.txt")] == [False, True]
 
 
+@pytest.mark.parametrize("name", ["task-a_events.json", "sub-01/sub-01_task-a_events.json"], ids=["changed", "new"])
+def test_a_rerun_notices_a_sidecar(tmp_path, name):
+    study, out = made.bids(tmp_path / "study"), tmp_path / "out"
+    assert batch.run([study], out, detector="ivt")[0].status == "done"
+    (study / "task-c_events.json").write_text("{}")
+    assert batch.run([study], out, detector="ivt")[0].status == "skipped"
+    (study / name).write_text((study / "task-a_events.json").read_text().replace("0.6", "0.65"))
+    assert "as it was before" in batch.run([study], out, detector="ivt")[0].error
+
+
+@pytest.mark.parametrize("out", ["set/derivatives/rtgaze", "set/results"])
+def test_a_data_set_s_outputs_and_hidden_files_are_no_recordings(replay, tmp_path, out):
+    (made.bids(tmp_path / "set") / "sub-01/beh/._sub-01_task-a_recording-eye1_physio.tsv.gz").write_bytes(bytes(99))
+    said = [replay("set", "--out", out, "--format", "bids")[1].split(";")[0] for _ in range(2)]
+    assert said == ["1 done, 0 already done, 0 failed", "0 done, 1 already done, 0 failed"]
+
+
+def test_a_glob_does_not_catch_the_outputs(replay, study):
+    shutil.copy(study / "p1.arff", study / "p3.csv")
+    replay("study/**/*.csv", "--out", "study/out")
+    assert replay("study/**/*.csv", "--out", "study/out")[1].startswith("0 done, 1 already done, 0 failed")
+
+
 def test_what_is_not_rtgaze_s_own_is_left_alone(replay, study, tmp_path):
     (tmp_path / "out" / "p1").mkdir(parents=True)
     (tmp_path / "out" / "summary.csv").write_text("mine")

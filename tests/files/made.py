@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import pickle
 import struct
 
 import msgspec
@@ -262,3 +263,41 @@ def xdf(*streams):
             body += struct.pack("<Bd", 8, stamp) + values
         data += chunk(3, key + body)
     return data
+
+
+def iohub(path):
+    import h5py
+
+    x, y = X - 960, 540 - Y
+    x[LOST[0]], y[LOST[0]] = -960, 540
+    status = 2 * (np.arange(len(T)) == LOST[1])
+    names = "time,session_id,status,gaze_x,gaze_y,pupil_measure1"
+    rows = np.rec.fromarrays([T, np.ones(len(T), int), status, x, y, 3.5 * OK], names=names)
+    said = [(1, 9.0, b"Size (pixels): [1920, 1080], CoordType: pix"), (1, 10.3, b"go")]
+    with h5py.File(path, "w") as root:
+        root["data_collection/events/eyetracker/MonocularEyeSampleEvent"] = rows
+        root["data_collection/events/eyetracker/BinocularEyeSampleEvent"] = rows[:0]
+        root["data_collection/events/experiment/MessageEvent"] = np.rec.fromrecords(said, names="session_id,time,text")
+
+
+def titta(path):
+    import h5py
+
+    columns = {}
+    for name, values in sdk_columns().items():
+        name = name.replace("coordinate_system", "coordinates").replace("validity", "valid")
+        columns |= {name: values} if values.ndim == 1 else {f"{name}_{a}": v for a, v in zip("xyz", values.T)}  # noqa: B905
+    texts = np.frombuffer(pickle.dumps(np.array([["x"], ["go"], ["x"]], object)), np.uint8)
+    with h5py.File(path, "w") as root:
+        root["gaze/block0_items"], root["gaze/block0_values"] = (
+            np.array(list(columns), "S"),
+            np.array([*columns.values()]).T,
+        )
+        root["gaze/block1_items"], flags = np.array([b"left_pupil_valid"]), h5py.h5s.create_simple((len(T), 1))
+        h5py.h5d.create(root["gaze"].id, b"block1_values", h5py.h5t.STD_B8BE, flags)  # as pandas stores booleans
+        root["msg/axis1"], root["msg/block1_items"] = np.arange(3), np.array([b"msg"])
+        root["msg/block0_items"], root["msg/block0_values"] = (
+            np.array([b"system_time_stamp"]),
+            [[1e7], [1.03e7], [1.04e7]],
+        )
+        root.create_dataset("msg/block1_values", (1,), h5py.vlen_dtype(np.uint8))[0] = texts

@@ -2,6 +2,7 @@
 
 import gzip
 import pickle
+import runpy
 import subprocess
 import sys
 
@@ -179,40 +180,14 @@ def test_xdf_from_the_eyelink_relay_keeps_the_tracker_s_steps(tmp_path):
 
 
 def test_iohub(tmp_path):
-    h5py = pytest.importorskip("h5py")
-    x, y = X - 960, 540 - Y
-    x[made.LOST[0]], y[made.LOST[0]] = -960, 540
-    status = 2 * (np.arange(len(T)) == made.LOST[1])
-    names = "time,session_id,status,gaze_x,gaze_y,pupil_measure1"
-    rows = np.rec.fromarrays([T, np.ones(len(T), int), status, x, y, 3.5 * OK], names=names)
-    said = [(1, 9.0, b"Size (pixels): [1920, 1080], CoordType: pix"), (1, 10.3, b"go")]
-    with h5py.File(path := tmp_path / "a", "w") as root:
-        root["data_collection/events/eyetracker/MonocularEyeSampleEvent"] = rows
-        root["data_collection/events/eyetracker/BinocularEyeSampleEvent"] = rows[:0]
-        root["data_collection/events/experiment/MessageEvent"] = np.rec.fromrecords(said, names="session_id,time,text")
+    pytest.importorskip("h5py")
+    made.iohub(path := tmp_path / "a")
     assert_is_the_scene(rtgaze.read(path, screen=SCREEN), "iohub")
 
 
 def test_titta_s_messages_are_read_without_unpickling(tmp_path, monkeypatch):
-    h5py = pytest.importorskip("h5py")
-    columns = {}
-    for name, values in made.sdk_columns().items():
-        name = name.replace("coordinate_system", "coordinates").replace("validity", "valid")
-        columns |= {name: values} if values.ndim == 1 else {f"{name}_{a}": v for a, v in zip("xyz", values.T)}  # noqa: B905
-    texts = np.frombuffer(pickle.dumps(np.array([["x"], ["go"], ["x"]], object)), np.uint8)
-    with h5py.File(path := tmp_path / "a", "w") as root:
-        root["gaze/block0_items"], root["gaze/block0_values"] = (
-            np.array(list(columns), "S"),
-            np.array([*columns.values()]).T,
-        )
-        root["gaze/block1_items"], flags = np.array([b"left_pupil_valid"]), h5py.h5s.create_simple((len(T), 1))
-        h5py.h5d.create(root["gaze"].id, b"block1_values", h5py.h5t.STD_B8BE, flags)  # as pandas stores booleans
-        root["msg/axis1"], root["msg/block1_items"] = np.arange(3), np.array([b"msg"])
-        root["msg/block0_items"], root["msg/block0_values"] = (
-            np.array([b"system_time_stamp"]),
-            [[1e7], [1.03e7], [1.04e7]],
-        )
-        root.create_dataset("msg/block1_values", (1,), h5py.vlen_dtype(np.uint8))[0] = texts
+    pytest.importorskip("h5py")
+    made.titta(path := tmp_path / "a")
     monkeypatch.delattr(pickle, "loads")
     assert_is_the_scene(recording := rtgaze.read(path), "titta")
     assert [marker.text for marker in recording.markers] == ["x", "go", "x"]
@@ -251,11 +226,17 @@ def test_formats_and_vendors_import_nothing_slow():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
 
 
+def test_a_missing_extra_is_named(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "eyelinkio.edf._edf2py", None)
+    (path := tmp_path / "a").write_bytes(b"SR_RESEARCH_1000FILE")
+    with pytest.raises(rtgaze.Error, match=r"pip install 'rtgaze\[edf\]', or convert"):
+        rtgaze.read(path)
+
+
 def test_real_files(shared):
     for module in ("eyelinkio", "h5py", "pyxdf"):
         pytest.importorskip(module)
-    run = subprocess.run([sys.executable, shared / "checks" / "files.py"], capture_output=True, text=True)
-    assert run.returncode == 0, run.stdout
+    assert runpy.run_path(shared / "checks" / "files.py")["check"](shared / "files")
 
 
 def test_a_head_worn_trackers_file_has_no_pursuit_unless_asked(tmp_path, arff):

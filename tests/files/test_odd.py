@@ -11,7 +11,6 @@ import polars as pl
 import pytest
 
 import rtgaze
-from rtgaze import batch
 from rtgaze.cli import main
 from rtgaze.tracing import read_regions, typing_grammar
 from tests.files import made
@@ -86,13 +85,6 @@ def test_a_wrong_bids_field_is_named(tmp_path, change):
     written(next(made.bids(tmp_path).rglob("*eye1_physio.json")), json.dumps(change))
     with pytest.raises(rtgaze.Error, match=f"is wrong.*{min(change)}"):
         rtgaze.read(tmp_path)
-
-
-def test_a_rerun_notices_a_changed_sidecar(tmp_path):
-    study, out = made.bids(tmp_path / "study"), tmp_path / "out"
-    assert [next(iter(batch.run([study], out, detector="ivt"))).status for _ in "ab"] == ["done", "skipped"]
-    written(path := study / "task-a_events.json", path.read_text().replace("0.6", "0.65"))
-    assert "as it was before" in next(iter(batch.run([study], out, detector="ivt"))).error
 
 
 def test_xdf_that_is_cut_says_so_and_one_that_is_damaged_is_refused(tmp_path, caplog):

@@ -38,6 +38,8 @@ SAVED = {
     "other marks of loss": CLEAN.replace(",,,,", ",NA,n/a,-,"),
     "zeros for loss": CLEAN.replace(",,,,", ",0,0,0,"),
     "a second header": CLEAN.replace("10400,", "time,x,y,pupil,message\n10400,"),
+    "R's marks of loss and quotes": CLEAN.replace(",,,,", ",NA,NA,NA,").replace("go", '"go"'),
+    "comments among the rows": CLEAN.replace("10400,", "# a break, then more\n\n10400,") + "%\n",
     "a total": CLEAN + "Total,1,2,3,\n",
 }
 
@@ -71,6 +73,25 @@ def test_a_damaged_row_is_reported_with_its_line(read, row, says):
     lines[13] = row
     with pytest.raises(rtgaze.Error, match=f"line 14: {says}"):
         read("\n".join(lines) + "\n").info()
+
+
+@pytest.mark.parametrize("quote", ["", '"'])
+def test_a_line_end_in_the_wrong_place_is_not_read_as_gaze(read, quote):
+    text = rows("t,x,y,unused", 512, 384, f"{quote}7{quote}").replace("\n0.05,", ",0.05\n")
+    with pytest.raises(rtgaze.Error, match="line 6: 5 cells, not 4"):
+        read(text)
+
+
+def test_a_word_that_stays_on_through_a_blink_leaves_its_samples(read):
+    cells = [(t, *((x, y, "open") if ok else ("", "", "blink"))) for t, x, y, ok in made.ROWS]
+    recording = read(made.table(["t", "x", "y", "event"], cells))
+    assert (len(recording.t), [marker.text for marker in recording.markers]) == (made.COUNT, ["open", "blink", "open"])
+
+
+def test_a_file_that_grew_since_it_was_opened_is_read_as_it_is_now(read, tmp_path):
+    recording = read(CLEAN)
+    (tmp_path / "a.csv").write_text(CLEAN + "10600,1.0,2.0,3.5,\n")
+    assert len(recording.t) == made.COUNT + 1
 
 
 def test_a_number_cut_short_at_the_end_is_not_a_saccade(read):

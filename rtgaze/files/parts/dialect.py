@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -81,6 +82,7 @@ def per_eye(left: str, right: str, **roles: Names) -> dict[str, Names]:
     }
 
 
+@lru_cache(maxsize=1 << 14)
 def words(name: str) -> str:
     """A column's name without what differs between ways of saving it.
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from rtgaze import labels, log
 from rtgaze.files.parts.frames import PIXELS, Frame, Unknown
-from rtgaze.files.parts.tally import sides_of
+from rtgaze.files.parts.runs import sides_of
 from rtgaze.files.recording import Labels, Recording
 from rtgaze.geometry import Floats, Screen
 from rtgaze.messages.stream import Marker

@@ -16,6 +16,7 @@ from rtgaze.entries import UNREADABLE
 from rtgaze.errors import Error
 
 HEAD = 1 << 17  # bytes in which a format must show itself
+HEAD_LINES = 1000  # among which a table must begin
 LONGEST_LINE = 1 << 20  # bytes, and the size of a piece
 
 
@@ -44,6 +45,10 @@ class File:
         """The first lines; nothing if the file is not text."""
         is_text = self.head and self.head.count(b"\0", 0, 1024) < 4
         return decode(next(self.pieces()).text) if is_text else ""
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n", HEAD_LINES + 1)[: HEAD_LINES + 1]
 
     def pieces(self) -> Iterator[Lines]:
         # A carriage return alone ends a line only where nothing else does: some programs write "\r\r\n".

@@ -30,7 +30,7 @@ UNITS: dict[str, Unit] = {
 }
 
 
-def settled(rows: Rows, options: ReadOptions) -> Rows:
+def settle(rows: Rows, options: ReadOptions) -> None:
     frame = _frame(rows, options)
     lost_at: tuple[float, ...] = (-EYELINK_MISSING - 1, 1e8)
     if options.lost_value is not None:
@@ -38,7 +38,7 @@ def settled(rows: Rows, options: ReadOptions) -> Rows:
     elif isinstance(frame, Unknown) or frame.units != "deg":
         lost_at += (0, -1)
         rows.notes.append("gaze at exactly (0, 0) or (-1, -1) is taken to be lost")
-    return replace(rows, dialect=replace(rows.dialect, frame=frame, lost_at=lost_at))
+    rows.dialect = replace(rows.dialect, frame=frame, lost_at=lost_at)
 
 
 def _frame(rows: Rows, options: ReadOptions) -> Frame | Unknown:
@@ -57,11 +57,11 @@ def _frame(rows: Rows, options: ReadOptions) -> Frame | Unknown:
     real = (np.abs(x) < EYELINK_MISSING) & (np.abs(y) < EYELINK_MISSING) & (x != y)
     x, y = x[real], y[real]
     if units is None:
-        if not len(x) or np.mean(np.hypot(x, y) > WIDEST_ANGLE) < 0.25:
+        if not len(x) or np.mean(x * x + y * y > WIDEST_ANGLE**2) < 0.25:
             return Unknown("does not say what its positions are in; add --units deg, px or norm, and --origin")
         units = "px"
         rows.notes.append("positions are taken to be pixels, being too large for degrees")
-    if len(x) and np.median(np.hypot(x, y)) > LARGEST.get(units, np.inf):
+    if len(x) and units in LARGEST and np.median(np.hypot(x, y)) > LARGEST[units]:
         return Unknown(f"has positions such as {x[len(x) // 2]:g}, too large to be in {units}; check --units")
     if origin is None:
         if units != "px" or (len(x) and np.mean((x < 0) | (y < 0)) > 0.2):

@@ -14,6 +14,7 @@ from rtgaze.files.parts.dialect import sides_in, words
 from rtgaze.files.parts.file import damaged
 from rtgaze.files.parts.options import PER_SECOND, TIME_UNITS, ReadOptions
 from rtgaze.files.parts.rows import Rows
+from rtgaze.files.parts.runs import mean_of_eyes, narrow
 from rtgaze.files.parts.tally import RESET, without_gaps
 from rtgaze.files.parts.timeline import halve_repeats, messages_first
 from rtgaze.files.recording import Labels, Recording
@@ -24,16 +25,13 @@ RATES = 9.0, 5000.0  # Hz; less than a thousandfold apart, so that only one unit
 LOOK = 1000  # samples from which the clock is judged and a screen is measured
 LONGEST_LOOK = 200_000  # rows in which to find them
 
-_BITS = {"": 0, "left_": log.LEFT, "right_": log.RIGHT}
-
 
 def recording(rows: Rows, options: ReadOptions) -> Recording:
-    gaze = replace(rows, places={role: places for role, places in rows.places.items() if not role.endswith("label")})
-    clock = Clock(gaze, options)
+    clock = Clock(rows, options)
     made = Recording(
         rows.path,
         rows.dialect.format,
-        lambda: messages_first(_Reading(gaze, clock).entries()),
+        lambda: messages_first(_Reading(rows, clock).entries()),
         rows.dialect.frame,
         head_worn=rows.dialect.direction is not None,
         assumptions=rows.notes,
@@ -48,7 +46,7 @@ def recording(rows: Rows, options: ReadOptions) -> Recording:
 def first_samples(rows: Rows, count: int) -> pl.DataFrame:
     taken: list[pl.DataFrame] = []
     for frame in rows:
-        taken.append(frame.filter("sample"))
+        taken.append(frame.filter(frame["sample"]))
         if sum(map(len, taken)) >= count:
             break
     if not any(map(len, taken)):
@@ -120,7 +118,7 @@ class _Reading:
     def _trials(self) -> Iterator[tuple[str | None, pl.DataFrame]]:
         """Frames within one trial or recording, and its name."""
         name = None
-        for frame in self._rows:
+        for frame in map(self._with_fresh_markers, self._rows):
             if "trial" not in frame:
                 yield None, frame
                 continue
@@ -129,6 +127,15 @@ class _Reading:
                 name = name if value is None else f"{self._rows.table.names[self._rows.places['trial'][-1]]} {value}"
                 yield name, frame.slice(start, length)
                 start += length
+
+    def _with_fresh_markers(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Text that stays on from sample to sample is one marker."""
+        if "marker" not in frame:
+            return frame
+        texts = frame["marker"]
+        fresh = texts.is_not_null() & (texts.ne_missing(texts.shift(1, fill_value=self._marker)) | ~frame["sample"])
+        self._marker = texts[-1]
+        return frame.hstack([fresh.alias("fresh")])
 
     def _measured(self, frames: Iterator[pl.DataFrame]) -> tuple[Screen | None, Iterator[pl.DataFrame]]:
         assert self._dialect.screen
@@ -144,7 +151,7 @@ class _Reading:
 
     def _frame(self, frame: pl.DataFrame, trial: str | None, screen: Screen | None) -> Iterator[log.Entry | Screen]:
         is_sample = frame["sample"].to_numpy()
-        rows = frame if is_sample.all() else frame.filter("sample")
+        rows = frame if is_sample.all() else frame.filter(frame["sample"])
         samples = self._samples(rows)
         t = samples["t"]
         steps = np.diff(t, prepend=self._t)
@@ -171,11 +178,11 @@ class _Reading:
 
     def _samples(self, rows: pl.DataFrame) -> log.Samples:
         dialect, clock = self._dialect, self._clock
-        column = {name: rows[name].to_numpy() for name, kind in rows.schema.items() if kind == pl.Float64}
+        column = {each.name: each.to_numpy() for each in rows.get_columns() if each.dtype == pl.Float64}
         stamps = column["t"] if "t" in column else np.arange(self._count, self._count + len(rows), dtype=float)
         t = (halve_repeats(stamps, self._stamp) if clock.halves else stamps) / clock.per_second
         self._count, self._stamp = self._count + len(rows), stamps[-1] if len(rows) else self._stamp
-        samples = log.samples(len(rows), t=t, eyes=sum(_BITS[side] for side in self._sides))
+        samples = narrow(t, self._sides)
         for side in self._sides:
             x, y = column[side + "x"], column[side + "y"]
             tracked = np.isfinite(x + y)
@@ -189,18 +196,15 @@ class _Reading:
                 x, y = dialect.direction(x, y, *[column[role] for role in (side + "z",) if role in column])
             samples[side + "x"], samples[side + "y"] = np.where(tracked, x, np.nan), np.where(tracked, y, np.nan)
             own = [side + "pupil"] if side + "pupil" in column else ["pupil"] if side else ["left_pupil", "right_pupil"]
-            if sizes := [np.where(column[role] > 0, column[role], np.nan) for role in own if role in column]:
-                samples[side + "pupil"] = (np.fmin(sizes[0], sizes[-1]) + np.fmax(sizes[0], sizes[-1])) / 2
+            sizes = [np.where(column[role] > 0, column[role], np.nan) for role in own if role in column]
+            samples[side + "pupil"] = mean_of_eyes(sizes) if sizes else np.nan
         return samples
 
     def _markers(self, frame: pl.DataFrame, is_sample: np.ndarray, t: Floats) -> list[tuple[int, Marker]]:
-        """Each with the number of samples before it. Text that stays on from sample to sample is one marker."""
-        if "marker" not in frame:
+        """Each with the number of samples before it."""
+        if "fresh" not in frame or not frame["fresh"].any():
             return []
-        texts, clock = frame["marker"], self._clock
-        fresh = texts.is_not_null() & (texts.ne_missing(texts.shift(1, fill_value=self._marker)) | ~frame["sample"])
-        self._marker = texts[-1]
-        where = fresh.arg_true().to_numpy()
+        where, clock = np.flatnonzero(frame["fresh"].to_numpy()), self._clock
         before = (np.cumsum(is_sample) - is_sample)[where]
         near = np.minimum(before, len(t) - 1)
         times = t[near] if len(t) else np.full(len(where), self._t)
@@ -210,7 +214,7 @@ class _Reading:
         elif "t" in frame:
             own = frame["t"].to_numpy()[where] / clock.per_second
             times = np.where(is_sample[where] | np.isnan(own), times, own)
-        found = zip(before.tolist(), times.tolist(), texts.gather(where), strict=True)
+        found = zip(before.tolist(), times.tolist(), frame["marker"].filter(frame["fresh"]), strict=True)
         return [(row, Marker(time, text)) for row, time, text in found if math.isfinite(time)]
 
     def _targets(self, rows: pl.DataFrame, t: Floats) -> list[tuple[int, Target]]:
@@ -239,7 +243,7 @@ def _with_samples(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
 
 def _labels(rows: Rows, role: str) -> Labels:
     parts = []
-    for frame in rows:
+    for frame in replace(rows, with_labels=True):
         frame = frame.filter("sample")
         text = frame[role].str.to_lowercase().str.replace(r"[.,]0*$", "").fill_null("0")
         codes = text.replace_strict({"0": labels.UNCLASSIFIED, **rows.dialect.labels}, default=None)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 
     from rtgaze.files.parts.rows import Rows
 
-BATCH = 1 << 17  # rows
+BATCH = 1 << 18  # rows, as in a group that polars writes
 
 
 @dataclass
@@ -39,19 +40,27 @@ class Columnar:
     def names(self) -> Sequence[str]:
         return self.scan.collect_schema().names()
 
-    def cells(
+    def pieces(self) -> Iterator[int]:
+        """The row at which each begins."""
+        import polars as pl
+
+        with _whole(self.file):
+            yield from range(0, self.scan.select(pl.len()).collect().item(), BATCH)
+
+    def parser(
         self, numbers: Collection[int], texts: Collection[int], ragged: bool, notes: list[str]
-    ) -> Iterator[pl.DataFrame]:
+    ) -> Callable[[int], pl.DataFrame]:
         import polars as pl
 
         scan = self.scan.select(pl.nth(place).alias(str(place)) for place in sorted({*numbers, *texts}))
         scan = scan.with_columns(pl.selectors.temporal().dt.cast_time_unit("ns").cast(pl.Int64) / 1e9)
         scan = scan.with_columns(pl.selectors.by_dtype(pl.Categorical, pl.Enum).cast(pl.String))
-        try:
-            for start in range(0, self.scan.select(pl.len()).collect().item(), BATCH):
-                yield scan.slice(start, BATCH).collect().with_row_index("line", start + 1)
-        except pl.exceptions.PolarsError as error:
-            raise _unreadable(self.file, error) from None
+
+        def parse(start: int) -> pl.DataFrame:
+            with _whole(self.file):
+                return scan.slice(start, BATCH).collect().with_row_index("line", start + 1)
+
+        return parse
 
 
 Table = Delimited | Columnar
@@ -64,13 +73,10 @@ def tables(file: File) -> Sequence[Table]:
         return headers(file)
     import polars as pl
 
-    try:
-        with file.open() as stream:
-            table = Columnar(file, pl.scan_parquet(stream.read() if file.gzipped else file.path, glob=False))
+    with _whole(file), file.open() as stream:
+        table = Columnar(file, pl.scan_parquet(stream.read() if file.gzipped else file.path, glob=False))
         if len(table.names) > MOST_COLUMNS:
             raise Error(f"{file.path} has over {MOST_COLUMNS:,} columns, the limit; export fewer")
-    except pl.exceptions.PolarsError as error:
-        raise _unreadable(file, error) from None
     return [table]
 
 
@@ -117,5 +123,12 @@ def markers_beside(path: Path, t: Names, text: Names, per_second: float = 1.0, s
     return [Marker(start + stamp / per_second, text) for stamp, text in pairs if text != "n/a"]
 
 
-def _unreadable(file: File, error: Exception) -> Error:
-    return Error(f"{file.path} is not a whole Parquet table ({str(error).splitlines()[0]}); copy or export it again")
+@contextmanager
+def _whole(file: File) -> Iterator[None]:
+    import polars as pl
+
+    try:
+        yield
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).partition("\n")[0]
+        raise Error(f"{file.path} is not a whole Parquet table ({cause}); copy or export it again") from None

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from rtgaze import log
+from rtgaze.files.parts.runs import sides_of
 from rtgaze.geometry import Floats
 from rtgaze.messages.stream import Marker, Target
 
@@ -47,13 +48,6 @@ class Tally:
     @property
     def eyes(self) -> str:
         return "+".join(side.rstrip("_") for side in sorted(self._sides) if side) or "combined"
-
-
-def sides_of(samples: log.Samples) -> list[str]:
-    """The prefixes of the columns that hold positions."""
-    eyes = np.ascontiguousarray(samples["eyes"])
-    seen = np.bitwise_or.reduce(eyes)
-    return [""] * (not eyes.all()) + [side for side, bit in (("left_", log.LEFT), ("right_", log.RIGHT)) if seen & bit]
 
 
 def without_gaps(steps: Floats) -> Floats:

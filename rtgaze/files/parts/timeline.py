@@ -7,10 +7,11 @@ from typing import TypeVar
 import numpy as np
 
 from rtgaze import log
+from rtgaze.files.parts.runs import joined, mean_of_eyes
 from rtgaze.geometry import Floats
 from rtgaze.messages.stream import Marker, Target
 
-CHUNK = 1 << 14  # samples
+CHUNK = 1 << 14  # samples, which stay in the processor's cache from step to step
 
 EntryT = TypeVar("EntryT")
 
@@ -34,15 +35,17 @@ def in_chunks(blocks: Sequence[log.Samples]) -> Iterator[log.Entry]:
     for index, block in enumerate(block for block in blocks if len(block)):
         if index:
             yield log.Pause()
-        yield from (block[start : start + CHUNK].copy() for start in range(0, len(block), CHUNK))
+        yield from (joined([block[start : start + CHUNK]]) for start in range(0, len(block), CHUNK))
 
 
 def with_markers(entries: Iterable[EntryT], markers: Iterable[Marker]) -> Iterator[EntryT | Marker]:
     """Weave in markers that were stored apart, on the same clock."""
     waiting = sorted((marker for marker in markers if math.isfinite(marker.t)), key=lambda marker: marker.t)[::-1]
     for entry in entries:
-        while waiting and isinstance(entry, np.ndarray) and len(entry) and waiting[-1].t <= entry["t"].max():
-            yield waiting.pop()
+        if waiting and isinstance(entry, np.ndarray) and len(entry):
+            latest = entry["t"].max()
+            while waiting and waiting[-1].t <= latest:
+                yield waiting.pop()
         yield entry
     yield from reversed(waiting)
 
@@ -51,8 +54,7 @@ def with_pupil(entries: Iterable[EntryT], *eyes: tuple[Floats, Floats]) -> Itera
     """Fill in pupil sizes that were stored apart, as each eye's times and sizes."""
     for entry in entries:
         if isinstance(entry, np.ndarray) and eyes:
-            sizes = [np.interp(entry["t"], t, size, np.nan, np.nan) for t, size in eyes]
-            entry["pupil"] = (np.fmin.reduce(sizes) + np.fmax.reduce(sizes)) / 2
+            entry["pupil"] = mean_of_eyes([np.interp(entry["t"], t, size, np.nan, np.nan) for t, size in eyes])
         yield entry
 
 
