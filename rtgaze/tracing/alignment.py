@@ -1,18 +1,15 @@
 """The best path through a network, told as the looks that it predicts and the observations that each explains."""
 
+import functools
 import heapq
+import itertools
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
-
-from rtgaze.errors import Error
-from rtgaze.tracing.beam import Beam, Scores, ranking
+from rtgaze.tracing.beam import Beam, Scores, Trail, ranking
 from rtgaze.tracing.grammar import Rule
 from rtgaze.tracing.network import START
-
-MOST_KEPT = 100_000_000  # states on the paths that might yet prove best, over a whole protocol; 8 bytes each
 
 
 class Look(NamedTuple):
@@ -32,46 +29,44 @@ def align(beam: Beam, scores: Iterable[Scores]) -> Alignment:
     states, score = best_path(beam, scores)
     network = beam.network
     size, targets = len(network.nodes), network.nodes["target"]
-    looks: list[Look] = []
-    passed: list[int] = []
-    before = START
-    for index, state in enumerate(states):
-        if state == before and (state >= size or beam.moves.stay >= _loop(beam, state)):
-            looks[-1] = looks[-1]._replace(observations=range(looks[-1].observations.start, index + 1))
-            continue
+
+    @functools.cache
+    def stays(state: int) -> bool:
+        """Whether one more observation there is the same look, and not a return through the grammar."""
+        return state >= size or beam.moves.stay >= _route(beam, state, state, beam.moves.stay)[0]
+
+    @functools.cache
+    def move(before: int, state: int) -> tuple[list[Look], list[Rule], int | None]:
+        """The looks that it passes over, the rules that it completes, and the target that it reaches."""
         arcs = _route(beam, before, state)[1]
-        skipped = [*network.sources[arcs][before < size :]]
-        looks += [Look(int(targets[node]), range(0)) for node in skipped if targets[node] >= 0]
-        looks.append(Look(int(targets[state]) if state < size else None, range(index, index + 1)))
-        passed += arcs
-        before = state
+        passed = targets[network.sources[arcs][before < size :]].tolist()
+        rules = [network.grammar.rules[rule] for rule in network.completed[arcs].tolist() if rule >= 0]
+        missed = [Look(target, range(0)) for target in passed if target >= 0]
+        return missed, rules, int(targets[state]) if state < size else None
+
+    befores = [START, *states]
+    firsts = [index for index, state in enumerate(states) if state != befores[index] or not stays(state)]
+    looks: list[Look] = []
+    fired: list[Rule] = []
+    for first, stop in itertools.pairwise([*firsts, len(states)]):
+        missed, rules, target = move(befores[first], states[first])
+        looks += *missed, Look(target, range(first, stop))
+        fired += rules
     # The last state is the finish, which stands for no observation.
     last = looks.pop()
     if len(last.observations) > 1:
         looks.append(Look(None, last.observations[:-1]))
-    return Alignment(looks, [network.grammar.rules[rule] for rule in network.completed[passed] if rule >= 0], score)
+    return Alignment(looks, fired, score)
 
 
 def best_path(beam: Beam, scores: Iterable[Scores]) -> tuple[list[int], float]:
     """The state of each observation, then that of the finish; and the score."""
-    tokens, history, kept = beam.start(), [], 0
-    for observation in scores:
-        tokens = beam.step(tokens, *observation)
-        history.append((tokens["state"].astype(np.int32), tokens["back"].astype(np.int32)))
-        if (kept := kept + len(tokens)) > MOST_KEPT:
-            raise Error("the protocol is too long for a model of this size; trace it a trial at a time")
-    tokens = beam.finish(tokens)
+    tokens, trail = beam.start(), Trail()
+    for block in scores:
+        tokens = beam.follow(tokens, block, trail)
+    tokens = beam.finish(tokens, trail)
     state, back, score = tokens[ranking(tokens)[0]].item()
-    path = [state]
-    for states, backs in reversed(history):
-        path.append(int(states[back]))
-        back = backs[back]
-    return path[::-1], score
-
-
-def _loop(beam: Beam, node: int) -> float:
-    """The score of coming back to a node through the grammar, if that could beat staying on it."""
-    return _route(beam, node, node, beam.moves.stay)[0]
+    return [*trail.path(back), state], score
 
 
 def _route(beam: Beam, before: int, state: int, floor: float = -math.inf) -> tuple[float, list[int]]:

@@ -15,11 +15,22 @@ from numpy.typing import NDArray
 
 from rtgaze.compiled import Struct, kernel
 from rtgaze.compiled.cache import entry
+from rtgaze.errors import Error
 from rtgaze.geometry import Floats
 from rtgaze.tracing.network import FINISH, START, Arc, Network, Node
 
 Tokens = NDArray[np.void]
-Scores = tuple[Floats, Floats] | tuple[Floats, Floats, float]  # of one observation, as `Beam.step` takes them
+
+MOST_KEPT = 100_000_000  # states on the paths that might yet prove best, over a whole protocol; 8 bytes each
+SWEPT = 4096  # tokens after which the kernel returns
+
+
+class Scores(NamedTuple):
+    """Log likelihoods, at most 0, with a row for each observation."""
+
+    at: Floats  # of each region
+    along: Floats  # of each lane
+    arrive: Floats | None = None  # that a new look begins with it
 
 
 class Moves(NamedTuple):
@@ -32,7 +43,7 @@ class Token(Struct):
     """The best path so far into `state`."""
 
     state: int
-    back: int  # the token before it, among those of the last observation
+    back: int  # the number of the token before it
     score: float
 
 
@@ -51,6 +62,8 @@ class _Search(Struct):
     share: float
     arrive: float
     width: float
+    most: int
+    passed: int  # tokens that came before the old ones
     floor: float  # a path that scores less is dropped
     step: int
     count: int  # new tokens
@@ -88,7 +101,7 @@ def _depart(search: _Search, departures: Sequence[_Departure], queue: Any, node:
 
 @kernel
 def _advance(
-    memory: Sequence[_Search],
+    search: _Search,
     nodes: Sequence[Node],
     arcs: Sequence[Arc],
     at: Floats,
@@ -100,7 +113,7 @@ def _advance(
     queue: Any,
 ) -> int:
     """Fill `new` from `old`, and return how many. No score is above 0, so a path below the floor never recovers."""
-    search, size = memory[0], len(nodes)
+    size = len(nodes)
     search.step += 1
     search.floor, search.count = -math.inf, 0
     for back in range(len(old)):  # staying goes first, to raise the floor before the costly part
@@ -134,49 +147,104 @@ def _advance(
     for index in range(search.count):
         if new[index].score > search.floor:
             new[kept] = new[index]
+            new[kept].back += search.passed
             kept += 1
     return kept
 
 
-class Beam:
-    """Keeps the paths within `width` of the best, and `most` of them at most. It holds no path itself.
+@kernel
+def _sweep(
+    memory: Sequence[_Search],
+    nodes: Sequence[Node],
+    arcs: Sequence[Arc],
+    at: Floats,
+    along: Floats,
+    arrive: Floats,
+    old: Sequence[Token],
+    new: MutableSequence[Token],
+    slots: Any,
+    departures: Sequence[_Departure],
+    queue: Any,
+) -> tuple[int, int, int]:
+    """Put each observation's tokens after the last one's in `new`, until it is full or there are too many to keep.
 
-    Scores are log likelihoods, at most 0: `at` has one for each region, and `along` one for each lane.
+    Return how many observations were taken, and where the last one's tokens start and stop.
     """
+    search, row, start, stop = memory[0], 0, 0, 0
+    while row < len(at) and stop <= SWEPT and stop - start <= search.most:
+        search.arrive = arrive[row]
+        count = _advance(search, nodes, arcs, at[row], along[row], old, new[stop:], slots, departures, queue)
+        search.passed += len(old)
+        row, start, stop = row + 1, stop, stop + count
+        old = new[start:stop]
+    return row, start, stop
 
-    def __init__(self, network: Network, moves: Moves, width: float = math.inf, most: int | None = None) -> None:
+
+class Trail:
+    """Every token that has been moved on from, by which a path is followed back. They are numbered in order."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._parts: list[tuple[int, NDArray[np.int32], NDArray[np.int32]]] = []
+
+    def add(self, tokens: Tokens) -> None:
+        self._parts.append((self.size, tokens["state"].astype(np.int32), tokens["back"].astype(np.int32)))
+        self.size += len(tokens)
+        if self.size > MOST_KEPT:
+            raise Error("the protocol is too long for a model of this size; trace it a trial at a time")
+
+    def path(self, last: int) -> list[int]:
+        """The states that lead to the token numbered `last`, after the start."""
+        path = []
+        for first, states, backs in reversed(self._parts):
+            while last >= first:
+                path.append(states.item(last - first))
+                last = backs.item(last - first)
+        return path[-2::-1]
+
+
+class Beam:
+    """Keeps the paths within `width` of the best, and `most` of them at most. Their past is kept only in a `Trail`."""
+
+    def __init__(self, network: Network, moves: Moves, width: float = math.inf, most: int = MOST_KEPT) -> None:
         self.network, self.moves, self._most = network, moves, most
         nodes, states = len(network.nodes), len(network.nodes) + len(network.arcs)
         self._memory = _Search.allocate()
-        self._memory[["stay", "skip", "share", "width"]] = *moves, width
-        self._new = np.zeros(states, Token.dtype)
+        self._memory[["stay", "skip", "share", "width", "most"]] = *moves, width, most
+        self._new = np.zeros(SWEPT + states, Token.dtype)
         self._work = np.zeros(states, np.int64), np.zeros(nodes, _Departure.dtype), np.zeros(nodes, np.int64)
-        self._nowhere = np.full(len(network.regions), -math.inf)
-        self._finishing = np.where(network.lanes[:, 1] == FINISH, 0, -math.inf)
-        arguments = self._memory, network.nodes, network.arcs, self._nowhere, self._finishing, self._new, self._new
-        self._advance = entry(_advance, *map(numba.typeof, (*arguments, *self._work)))
+        finishing = np.where(network.lanes[None, :, 1] == FINISH, 0, -math.inf)
+        self._finish = np.full((1, len(network.regions)), -math.inf), finishing, np.zeros(1)
+        arguments = self._memory, network.nodes, network.arcs, *self._finish, self._new, self._new, *self._work
+        self._sweep = entry(_sweep, *map(numba.typeof, arguments))
 
     @staticmethod
     def start() -> Tokens:
         return np.array([(START, -1, 0.0)], Token.dtype)
 
-    def step(self, tokens: Tokens, at: Floats, along: Floats, arrive: float = 0.0) -> Tokens:
-        """The paths after one more observation. `arrive` is the log chance that a new look begins with it."""
-        self._memory["arrive"] = arrive
-        new = self._run(tokens, at, along)
-        if self._most and len(new) > self._most:
-            return new.take(np.argpartition(new["score"], -self._most)[-self._most :])
-        return new
+    def follow(self, tokens: Tokens, scores: Scores, trail: Trail | None = None) -> Tokens:
+        """The paths after more observations."""
+        arrive = np.zeros(len(scores.at)) if scores.arrive is None else scores.arrive
+        left = [np.ascontiguousarray(each, float) for each in (scores.at, scores.along, arrive)]
+        while len(left[0]):
+            taken, tokens = self._run(tokens, left, trail)
+            left = [each[taken:] for each in left]
+            if len(tokens) > self._most:
+                tokens = tokens.take(np.argpartition(tokens["score"], -self._most)[-self._most :])
+        return tokens
 
-    def finish(self, tokens: Tokens) -> Tokens:
+    def finish(self, tokens: Tokens, trail: Trail | None = None) -> Tokens:
         """The paths if the protocol ends here: one for each last rule, with the state of the arc that completes it."""
-        return self._run(tokens, self._nowhere, self._finishing)
+        return self._run(tokens, self._finish, trail)[1]
 
-    def _run(self, tokens: Tokens, at: Floats, along: Floats) -> Tokens:
-        at, along = np.ascontiguousarray(at, float), np.ascontiguousarray(along, float)
-        network = self.network
-        count = self._advance(self._memory, network.nodes, network.arcs, at, along, tokens, self._new, *self._work)
-        return np.frombuffer(bytearray(self._new[:count].data), Token.dtype)  # numpy copies records field by field
+    def _run(self, tokens: Tokens, scores: Sequence[Floats], trail: Trail | None) -> tuple[int, Tokens]:
+        self._memory["passed"] = trail.size if trail else 0
+        network, new = self.network, self._new
+        taken, start, stop = self._sweep(self._memory, network.nodes, network.arcs, *scores, tokens, new, *self._work)
+        if trail:
+            trail.add(tokens)
+            trail.add(new[:start])
+        return taken, np.frombuffer(bytearray(new[start:stop].data), Token.dtype)  # numpy copies records field by field
 
 
 def ranking(tokens: Tokens) -> NDArray[np.intp]:

@@ -1,6 +1,9 @@
 """Raw gaze as point tracing sees it."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from itertools import pairwise
+from statistics import fmean
 
 import numpy as np
 
@@ -32,11 +35,12 @@ class Points:
         slower = np.minimum(np.r_[np.inf, speeds], np.r_[speeds, np.inf])[: len(self.t)]
         self.meant = 1 - rising(slower.clip(0, 1e6), moving)
         self.arrive = rising(np.r_[1e6, speeds][: len(self.t)].clip(moving / 10, 1e6), moving)
-        self._jumped = np.r_[False, (speeds > moving) | (steps > LONGEST_STEP)]
+        self._jumps: list[int] = (np.flatnonzero((speeds > moving) | (steps > LONGEST_STEP)) + 1).tolist()
 
     def fixations(self, points: range) -> Iterator[Place]:
         """The still stretches among `points`."""
-        for run in np.split(np.array(points), np.flatnonzero(self._jumped[points.start + 1 : points.stop]) + 1):
-            if (len(run) + 0.5) * self.step > SHORTEST_FIXATION and len(run) > 1:
-                onset, offset = self.t[run[0]] - self.step / 2, self.t[run[-1]] + self.step / 2
-                yield Place(float(onset), float(offset), float(self.x[run].mean()), float(self.y[run].mean()))
+        jumps = self._jumps[bisect_right(self._jumps, points.start) : bisect_left(self._jumps, points.stop)]
+        for first, stop in pairwise([points.start, *jumps, points.stop]):
+            if (stop - first + 0.5) * self.step > SHORTEST_FIXATION and stop - first > 1:
+                onset, offset = self.t.item(first) - self.step / 2, self.t.item(stop - 1) + self.step / 2
+                yield Place(onset, offset, fmean(self.x[first:stop].tolist()), fmean(self.y[first:stop].tolist()))

@@ -1,5 +1,6 @@
 """Salvucci's three ways to trace a protocol. They differ only in what they observe and how they score it."""
 
+import functools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import get_args
@@ -45,20 +46,18 @@ class Tracer:
     def trace(self, protocol: Protocol) -> Trace:
         if self.method == "point":
             points = Points(protocol)
-            scores = zip(
-                self._scores(points.x, points.y, points.meant, points.weight), np.log(points.arrive), strict=True
-            )
-            found = self._align(((at, along, arrive) for (at, along), arrive in scores), points.weight)
+            found = self._align(self._point_scores(points), points.weight)
             return self._trace(found, points.fixations, -found.score / max(len(points.t) * points.weight, 1))
         places = protocol.fixations
         onset, offset, x, y = np.reshape(places, (-1, 4)).T
         if self.method == "fixation":
-            found = self._align(self._scores(x, y, rising(offset - onset, BRIEF)))
+            meant = rising(offset - onset, BRIEF)
+            found = self._align(Scores(*self._likelihood.scores(x[b], y[b], meant[b])) for b in _blocks(len(x)))
             cost = -found.score
         else:
             inside = self.areas.containing(x, y)
-            inserted = np.full(len(self._network.lanes), TIE - 1)
-            found = self._align((row - 1.0, inserted) for row in inside)
+            inserted = np.broadcast_to(TIE - 1, (len(x), len(self._network.lanes)))
+            found = self._align(Scores(inside[b] - 1.0, inserted[b]) for b in _blocks(len(x)))
             cost = _edits(found, inside)
         return self._trace(found, lambda run: places[run.start : run.stop], cost / max(len(places), 1))
 
@@ -66,11 +65,10 @@ class Tracer:
         width = math.inf if len(self._network.nodes) + len(self._network.arcs) <= EXACT else BEAM_WIDTH
         return align(Beam(self._network, MOVES[self.method]._replace(share=share), width, EXACT), scores)
 
-    def _scores(self, x: Floats, y: Floats, meant: Floats, weight: float = 1) -> Iterator[tuple[Floats, Floats]]:
-        for start in range(0, len(x), BLOCK):
-            block = slice(start, start + BLOCK)
-            at, along = self._likelihood.scores(x[block], y[block], meant[block])
-            yield from zip(at, weight * along, strict=True)
+    def _point_scores(self, points: Points) -> Iterator[Scores]:
+        for block in _blocks(len(points.t)):
+            at, along = self._likelihood.scores(points.x[block], points.y[block], points.meant[block])
+            yield Scores(at, points.weight * along, np.log(points.arrive[block]))
 
     def _trace(self, found: Alignment, places: Callable[[range], Iterable[Place]], mismatch: float) -> Trace:
         fixations: list[Fixation] = []
@@ -81,7 +79,12 @@ class Tracer:
             if target is not None or len(fixations) > first:
                 steps.append(Step(target, tuple(range(first, len(fixations)))))
         choices = [rule for rule in found.rules if len(self.model.goals[rule.goal]) > 1] or found.rules
-        return Trace(self.method, fixations, steps, list(map(str, found.rules)), choices[0].label, float(mismatch))
+        rules = list(map(functools.cache(str), found.rules))  # a long protocol fires a few rules many times
+        return Trace(self.method, fixations, steps, rules, choices[0].label, float(mismatch))
+
+
+def _blocks(count: int) -> Iterator[slice]:
+    return (slice(start, start + BLOCK) for start in range(0, count, BLOCK))
 
 
 def _edits(found: Alignment, inside: Floats) -> int:

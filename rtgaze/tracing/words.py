@@ -1,7 +1,7 @@
 """Reading words from gaze that does not dwell."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from rtgaze.geometry import Floats
 from rtgaze.messages.words import Candidate
 from rtgaze.regions import Pair
 from rtgaze.tracing.alignment import best_path
-from rtgaze.tracing.beam import Beam, Moves, Tokens, ranking
+from rtgaze.tracing.beam import Beam, Moves, Scores, Tokens, ranking
 from rtgaze.tracing.glances import Glance, Glances
 from rtgaze.tracing.likelihood import Likelihood, rising
 from rtgaze.tracing.network import END, START, Network
@@ -75,9 +75,7 @@ class WordDecoder:
         return self._likelihood_on(self.network, start, end) if start or end else self.likelihood
 
     def follow(self, tokens: Tokens, glances: Sequence[Glance], likelihood: Likelihood) -> Tokens:
-        for at, along in self._scores(glances, likelihood):
-            tokens = self.beam.step(tokens, at, along)
-        return tokens
+        return self.beam.follow(tokens, self._scores(glances, likelihood))
 
     def words(self, tokens: Tokens, count: int) -> list[Candidate]:
         """The candidates if the word ends here."""
@@ -102,7 +100,7 @@ class WordDecoder:
     def error(self, word: str, glances: Sequence[Glance]) -> complex:
         """How far the glances were from the word's keys, as x + iy: the median over its letters."""
         network = Network(typing_grammar("full", [word], self.letters), self.letters)
-        path = best_path(Beam(network, self.beam.moves), self._scores(glances, self._likelihood_on(network)))[0]
+        path = best_path(Beam(network, self.beam.moves), [self._scores(glances, self._likelihood_on(network))])[0]
         longest = {
             state: glance[:2] - self.centres[network.nodes["target"][state]]
             for state, glance in sorted(zip(path, glances, strict=False), key=lambda pair: pair[1].duration)
@@ -130,9 +128,9 @@ class WordDecoder:
         spreads = np.full_like(self.centres, self.tuning.spread * self.pitch)
         return Likelihood(self.centres, spreads, network.lanes, start or self.space, end or self.space)
 
-    def _scores(self, glances: Sequence[Glance], likelihood: Likelihood) -> Iterable[tuple[Floats, Floats]]:
+    def _scores(self, glances: Sequence[Glance], likelihood: Likelihood) -> Scores:
         x, y, duration = np.reshape(glances, (-1, 3)).T
-        return zip(*likelihood.scores(x, y, rising(duration, self.tuning.brief)), strict=True)
+        return Scores(*likelihood.scores(x, y, rising(duration, self.tuning.brief)))
 
     def _to_letters(self, glance: Glance) -> float:
         return float(np.hypot(*(self.centres - glance[:2]).T).min()) / self.pitch

@@ -6,9 +6,10 @@ import math
 import numpy as np
 import pytest
 
+import rtgaze
 from rtgaze.tracing import Grammar, Rule
 from rtgaze.tracing.alignment import align
-from rtgaze.tracing.beam import Beam, Moves
+from rtgaze.tracing.beam import Beam, Moves, Scores
 from rtgaze.tracing.network import FINISH, GOAL, Network
 
 NAMES = "ABCD"
@@ -62,7 +63,7 @@ def test_it_equals_an_exhaustive_viterbi(seed):
     at = -random.exponential(3, (count, len(NAMES)))
     along = {lane: -random.exponential(6, count) for lane in itertools.product(range(FINISH, len(NAMES)), repeat=2)}
     rows = np.array([along[tuple(lane)] for lane in network.lanes.tolist()]).T
-    found = align(Beam(network, MOVES), zip(at, rows, strict=True))
+    found = align(Beam(network, MOVES), [Scores(at[:3], rows[:3]), Scores(at[3:], rows[3:])])
     assert found.score == pytest.approx(viterbi(model, at, along))
 
     # The path that is told is a sentence of the grammar, and accounts for each observation once.
@@ -78,7 +79,7 @@ def test_the_path_that_is_told_has_the_score(seed):
     random = np.random.default_rng(seed)
     network = Network(random_model(random), NAMES)
     at, astray = -random.exponential(3, (7, len(NAMES))), -random.exponential(6, 7)
-    found = align(Beam(network, MOVES), zip(at, np.outer(astray, np.ones(len(network.lanes))), strict=True))
+    found = align(Beam(network, MOVES), [Scores(at, np.outer(astray, np.ones(len(network.lanes))))])
     score = sum(math.log(rule.p) for rule in found.rules)
     for target, run in found.looks:
         if target is None:
@@ -91,8 +92,19 @@ def test_the_path_that_is_told_has_the_score(seed):
 def test_a_beam_keeps_the_best_and_drops_the_rest():
     words = ["".join(word) for word in itertools.product(NAMES, repeat=4)]
     network = Network(Grammar(Rule("word", tuple(word)) for word in words), NAMES)
-    scores = [(np.where(np.arange(4) == target, 0, -9.0), np.full(len(network.lanes), -7.0)) for target in (2, 0, 3, 1)]
+    at, along = np.where(np.eye(4)[[2, 0, 3, 1]], 0, -9.0), np.full((4, len(network.lanes)), -7.0)
+    first, scores = Scores(at[:1], along[:1]), [Scores(at, along)]
     wide, narrow = Beam(network, MOVES), Beam(network, MOVES, width=8, most=10)
-    assert len(narrow.step(narrow.start(), *scores[0])) <= 10 < len(wide.step(wide.start(), *scores[0]))
+    assert len(narrow.follow(narrow.start(), first)) <= 10 < len(wide.follow(wide.start(), first))
     assert align(narrow, scores) == align(wide, scores)
     assert align(narrow, scores).rules[0].label == "C A D B"
+
+
+def test_a_long_protocol_is_the_same_in_any_blocks_and_refused_past_the_limit(monkeypatch):
+    network = Network(Grammar([*(Rule("s", (name,), "s") for name in NAMES), Rule("s", ())]), NAMES)
+    at, along = (-np.random.default_rng(0).exponential(3, (2000, width)) for width in (4, len(network.lanes)))
+    singly = align(Beam(network, MOVES), map(Scores, at[:, None], along[:, None]))
+    assert align(Beam(network, MOVES), [Scores(at, along)]) == singly
+    monkeypatch.setattr("rtgaze.tracing.beam.MOST_KEPT", 10_000)
+    with pytest.raises(rtgaze.Error, match="a trial at a time"):
+        align(Beam(network, MOVES), [Scores(at, along)])
