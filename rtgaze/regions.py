@@ -127,7 +127,10 @@ Region: TypeAlias = Rectangle | Circle | Polygon
 
 def to_degrees(points: Any, units: Units, screen: Screen | None) -> Floats:
     """Points, with x and y on the last axis."""
-    points = np.asarray(points, float)
+    try:
+        points = np.asarray(points, float)
+    except (TypeError, ValueError):
+        raise UsageError(f"{points!r} is not a place; give x and y as one number each") from None
     if units == "deg":
         return np.asarray(points)
     if screen is None:

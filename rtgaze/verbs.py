@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import Any, Generic, Literal, TypeVar, cast
 
 import numpy as np
@@ -60,7 +61,7 @@ class Verbs(ABC, Generic[Answer]):
         The verdict is on the first `marker` after the crossing, which reaches the screen `delay` seconds later, and may
         do so up to `tolerance` seconds after the saccade's end.
         """
-        angle = _ANGLES.get(direction, math.nan) if isinstance(direction, str) else float(direction)
+        angle = float(direction) if isinstance(direction, Real) else _ANGLES.get(str(direction), math.nan)
         if not math.isfinite(angle):
             raise UsageError(f"the direction is {direction!r}; use {', '.join(_ANGLES)} or an angle in degrees")
         if (x is None and angle % 180 != 90) or (y is None and angle % 180 != 0):
@@ -88,7 +89,7 @@ class Verbs(ABC, Generic[Answer]):
         screen: Screen | None = None,
     ) -> Answer:
         """Send one `gate` when gaze has held still for `duration` within `radius` degrees, or after `timeout`."""
-        x, y = to_degrees((x, y), units, screen or self.screen)
+        x, y = to_degrees((x, y), units, screen or self.screen).tolist()
         return self._give(log.ArmGate(x, y, radius, duration, timeout, str(name)))
 
     def disarm(self, name: str | None = None) -> Answer:
@@ -117,9 +118,9 @@ def _line(
 ) -> tuple[float, float, float, float]:
     """A straight line on the screen as the eye sees it: a point, the direction across it, and its bend."""
     angle = math.remainder(angle, 360)
+    place = to_degrees([0.0 if value is None else value for value in (x, y)], units, screen)  # says what is wrong
     if units == "deg":
-        return x or 0.0, y or 0.0, angle, 0.0
-    to_degrees((0, 0), units, screen)  # says what is wrong with either
+        return place.item(0), place.item(1), angle, 0.0
     assert screen
     turn = np.exp(1j * math.radians(angle))
     centre = np.array(screen.from_degrees(0, 0, units))

@@ -2,8 +2,8 @@
 
 python tools/bench_typing.py [CORPUS/validation/hollywood2]
 
-Without a folder, tracing is timed on simulated gaze. The peer for words is template matching, as in SHARK2: the distance
-from the resampled path to that of every word, in one matrix product. It is much less accurate.
+Without a folder, tracing is timed on simulated gaze. The peer for words is template matching, as in SHARK2: the
+distance from the resampled path to that of every word, in one matrix product.
 """
 
 import argparse
@@ -31,6 +31,7 @@ from rtgaze.simulate import simulate
 from rtgaze.simulate.typist import Typist
 from rtgaze.tracing import Composer, Grammar, Tracer, WordDecoder, common_words, protocol, typing_grammar
 from rtgaze.tracing.points import RATE
+from rtgaze.tracing.trace import Method
 
 COUNT, POINTS = 100, 32  # words; points of a template
 SCREEN = rtgaze.Screen(px=(1920, 1080), mm=(531, 299), distance_mm=600)
@@ -63,14 +64,15 @@ def words(size: int) -> None:
     chosen = np.random.default_rng(0).choice(list(lexicon), COUNT).tolist()
     typed = [Typist(KEYS, seed).type(decoder.spell(word)) for seed, word in enumerate(chosen)]
     gazes = [simulate(movements=movements, seed=0, **TRACKER) for movements in typed]
-    ours, theirs = race(
-        {
-            "ours": lambda: [decoder.decode(g.t, g.x, g.y) for g in gazes],
-            "theirs": lambda: [(squares - templates @ (2 * resampled(g.x, g.y)).astype("f4")).argmin() for g in gazes],
-        },
-        3,
-    ).values()
-    row(f"a simulated word at once, of {size:,}", duration(ours / COUNT), against("template matching", theirs, ours))
+    names = np.array(list(lexicon), object)
+    jobs: dict[str, Callable[[], list[str]]] = {
+        "ours": lambda: [decoder.decode(g.t, g.x, g.y)[0].word for g in gazes],
+        "theirs": lambda: [names[(squares - templates @ np.float32(2 * resampled(g.x, g.y))).argmin()] for g in gazes],
+    }
+    ours, theirs = race(jobs, 3).values()
+    right, matched = (np.mean(np.array(job()) == chosen) for job in jobs.values())
+    beside = against(f"template matching, which gets {matched:.0%}", theirs, ours)
+    row(f"a simulated word at once, of {size:,}", f"{duration(ours / COUNT)}, {right:.0%} right", beside)
 
     composer, waits = Composer(decoder), []
     for index, gaze in enumerate(gazes):
@@ -104,7 +106,8 @@ def tracing(gaze: Gaze, span: str) -> None:
     peer.startprob_, peer.transmat_ = np.full(STATES, 1 / STATES), np.full((STATES, STATES), 1 / STATES)
     peer.means_, peer.covars_ = np.random.default_rng(0).normal(0, 6, (STATES, 2)), np.ones((STATES, 2))
     points = np.nan_to_num(np.column_stack(gaze[1:]))[np.unique(np.floor(gaze[0] * RATE), return_index=True)[1]]
-    for method, observed in (("fixation", np.array(seen.fixations)[:, 2:]), ("point", points)):
+    observations: dict[Method, Floats] = {"fixation": np.array(seen.fixations)[:, 2:], "point": points}
+    for method, observed in observations.items():
         tracer = Tracer(Grammar.parse(ANY_ORDER), TILES, method)
         ours, theirs = race({"ours": partial(tracer.trace, seen), "theirs": partial(peer.decode, observed)}, 3).values()
         row(f"{method} tracing of it", duration(ours), against("hmmlearn with as many states", theirs, ours))
@@ -113,7 +116,7 @@ def tracing(gaze: Gaze, span: str) -> None:
 def full_grammar() -> None:
     lexicon = common_words("en", 1000, LETTERS)
     tracer = Tracer(typing_grammar("full", lexicon, LETTERS, "Space"), REGIONS)
-    gaze = simulate(movements=Typist(KEYS).type("water"), **TRACKER)
+    gaze = simulate(movements=Typist(KEYS).type("water"), seed=0, **TRACKER)
     seconds = best(partial(tracer.trace, protocol(gaze.t, gaze.x, gaze.y)), 20)
     row("fixation tracing of a word, full grammar of 1,000", duration(seconds), "the paper's Table 4 has 9.1 s")
 

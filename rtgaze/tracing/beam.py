@@ -5,8 +5,9 @@ a state is a node's number, or the count of nodes plus an arc's number. Between 
 is, or move on, and it pays for each predicted look that it passes over.
 """
 
+import functools
 import math
-from collections.abc import MutableSequence, Sequence
+from collections.abc import Callable, MutableSequence, Sequence
 from typing import Any, NamedTuple
 
 import numba
@@ -180,6 +181,14 @@ def _sweep(
     return row, start, stop
 
 
+@functools.cache
+def _compiled() -> Callable[..., Any]:
+    kinds = _Search, Node, Arc, Token, _Departure
+    search, nodes, arcs, tokens, departures = (numba.from_dtype(kind.dtype)[::1] for kind in kinds)
+    table, column, numbers = numba.float64[:, ::1], numba.float64[::1], numba.int64[::1]
+    return entry(_sweep, search, nodes, arcs, table, table, column, tokens, tokens, numbers, departures, numbers)
+
+
 class Trail:
     """Every token that has been moved on from, by which a path is followed back. They are numbered in order."""
 
@@ -215,8 +224,7 @@ class Beam:
         self._work = np.zeros(states, np.int64), np.zeros(nodes, _Departure.dtype), np.zeros(nodes, np.int64)
         finishing = np.where(network.lanes[None, :, 1] == FINISH, 0, -math.inf)
         self._finish = np.full((1, len(network.regions)), -math.inf), finishing, np.zeros(1)
-        arguments = self._memory, network.nodes, network.arcs, *self._finish, self._new, self._new, *self._work
-        self._sweep = entry(_sweep, *map(numba.typeof, arguments))
+        self._sweep = _compiled()
 
     @staticmethod
     def start() -> Tokens:

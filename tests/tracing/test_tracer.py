@@ -1,5 +1,6 @@
 import itertools
 import json
+import re
 from pathlib import Path
 
 import msgspec
@@ -12,6 +13,7 @@ from rtgaze.cli import main
 from rtgaze.files import Recording
 from rtgaze.tracing import Grammar, Tracer, protocol, read_regions
 from rtgaze.tracing.protocols import Place, Protocol
+from tests.conftest import ROOT
 from tests.tracing.helpers import KEYS, REGIONS, TABLE_1, looking, write_csv
 
 METHODS = ["target", "fixation", "point"]
@@ -142,3 +144,20 @@ def test_the_command_uses_a_recording_s_own_settings(trace_file, monkeypatch):
     monkeypatch.setattr(files, "read", lambda *_, **__: made)
     assert "T R A P end; mismatch" in (left := trace_file("left")) and "0 of 4 fixations unpredicted" in left
     assert "0 of 4 fixations unpredicted" not in trace_file("right", "--eyes", "right")
+
+
+def test_the_manual_s_command_on_its_model_and_regions(tmp_path, monkeypatch, capsys):
+    page = (ROOT / "docs/tracing.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    Path("screen.toml").write_text(page.split("```toml")[1].split("```")[0])
+    Path("solve.txt").write_text("solve -> R A Space")
+    Path("guess.txt").write_text("guess -> Space")
+    looks = np.repeat([(700, 400), (400, 500), (950, 730)] * 2, 150, axis=0)
+    rows = [f"{1000 + 2 * index}\t{x}.0\t{y}.0\t900.0\t..." for index, (x, y) in enumerate(looks)]
+    rows[450:450], rows[:0] = ["MSG\t1900 TRIALID 2"], ["MSG\t990 TRIALID 1", "START\t1000 \tLEFT\tSAMPLES\tEVENTS"]
+    Path("p01.asc").write_text("\n".join(["** CONVERTED FROM p01.edf", *rows]))
+    call = re.search("^rtgaze (trace .*)", page, re.M)[1].split()
+    assert main([*call, "--screen=1920x1080", "--size-mm=531x299", "--distance-mm=600", "--no-picture"]) == 0
+    said = capsys.readouterr().out.splitlines()
+    assert [line.split(":")[0] for line in said[:4]] == ["1 solve.txt", "1 guess.txt", "2 solve.txt", "2 guess.txt"]
+    assert Path("traces/p01.trace.json").exists()

@@ -153,6 +153,8 @@ def test_a_change_that_an_onset_set_off_can_be_judged():
     [
         (lambda: armed(0, 0, "forward"), "use right, up"),
         (lambda: armed(0, None, "up"), "no place"),
+        (lambda: armed(0, 0, None), "use right, up"),
+        (lambda: armed(np.array([10, 0]), units="centred", screen=SCREEN), "one number each"),
         (lambda: armed(960), "x is 960"),
         (lambda: armed(960, units="px"), "needs the screen"),
         (lambda: armed(delay=8), "delay is 8"),
