@@ -11,9 +11,8 @@ import numpy as np
 
 from rtgaze import files, log, offline
 from rtgaze.clinic.cues import Begin, Figure, Open, check_format, read_cue
-from rtgaze.clinic.deviations import FEATURES
 from rtgaze.clinic.inferred import with_cues
-from rtgaze.clinic.norms import Norms, fit_norms
+from rtgaze.clinic.norms import FEATURES, Norms, fit_norms
 from rtgaze.clinic.plan import EXAMS
 from rtgaze.clinic.stored import read_norms
 from rtgaze.errors import Error, UsageError
@@ -86,21 +85,23 @@ def check_norms(norms: Norms | None, figures: Iterable[Figure | None], simulated
             raise Error("the norms are from simulated controls, and say nothing of a person; fit your own lab's")
 
 
-def exam_in(recording: files.Recording) -> Begin | None:
-    cues = (read_cue(marker.text) for marker in recording.markers)
+def is_exam(entries: Iterable[log.Entry]) -> bool:
+    return _begin(entries) is not None
+
+
+def _begin(entries: Iterable[log.Entry]) -> Begin | None:
+    cues = (read_cue(entry.text) for entry in entries if isinstance(entry, Marker))
     return next((cue for cue in cues if isinstance(cue, Begin)), None)
 
 
-def exam_log(recording: files.Recording, name: str | None) -> list[log.Entry]:
+def _cued(entries: list[log.Entry], name: str | None) -> list[log.Entry]:
     """With its own cues, or else with those that the target shows for the exam `name`."""
-    entries = list(recording.log())
-    cues = (read_cue(entry.text) for entry in entries if isinstance(entry, Marker))
-    if begin := next((cue for cue in cues if isinstance(cue, Begin)), None):
+    if begin := _begin(entries):
         if name not in (None, begin.name, *EXAMS.get(begin.name, ())):
             raise UsageError(f"it is a recording of the exam {begin.name}, not of {name}; name that one")
         return entries
     if name is None:
-        raise Error("it is not a recording of 'rtgaze exam'; if it has a target, say which exam it was with --exam")
+        raise Error("it is not a recording of 'rtgaze exam'; say which exam it was with --exam, such as lissajous")
     return with_cues(entries, name)
 
 
@@ -118,19 +119,29 @@ def score(
     """
     reading, settings = files.split_options(options)
     recording = source if isinstance(source, files.Recording) else files.read(source, screen=screen, **reading)
-    stored = recording.settings.get("followers", {}).get("exam", {}).get("norms")
-    norms = pursuit_norms(norms) or (msgspec.convert(stored, Norms) if stored else None)
-    eyes = (
-        recording.settings.get("eyes", "separate") if "exam" in recording.settings.get("followers", {}) else "separate"
-    )
+    return replay_exam(recording, list(recording.log()), name, norms, settings)[0]
+
+
+def replay_exam(
+    recording: files.Recording,
+    entries: list[log.Entry],
+    name: str | None,
+    norms: NormsSource,
+    settings: Mapping[str, Any],
+) -> tuple[Sitting, list[log.Entry], offline.Result]:
+    """From the recording's log: the scores, what the engine was fed, and all that it said."""
+    live = recording.settings.get("followers", {}).get("exam")
+    norms = pursuit_norms(norms) or msgspec.convert((live or {}).get("norms"), Norms | None)
+    eyes = "separate" if live is None else recording.settings.get("eyes", "separate")
     engine = offline.engine_for(recording, {"eyes": eyes, **settings, "followers": {"exam": {"norms": norms}}})
     try:
-        sitting = Sitting.of(offline.Result(engine, exam_log(recording, name)).messages, norms)
+        result = offline.Result(engine, fed := _cued(entries, name))
+        sitting = Sitting.of(result.messages, norms)
         check_norms(norms, sitting.figures, sitting.begin.simulated is not None)
     except Error as error:
         path = str(recording.path)
         raise type(error)(str(error) if path in str(error) else f"{path}: {error}") from None
-    return sitting
+    return sitting, fed, result
 
 
 def fit(controls: Mapping[str, Sitting]) -> Norms:

@@ -1,7 +1,8 @@
 """From folders of recordings to people, groups and their free viewing."""
 
 import math
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,12 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rtgaze import files, offline
-from rtgaze.batch.finding import SUFFIXES, find
+from rtgaze.batch.finding import STUDY, SUFFIXES, find
 from rtgaze.clinic.groups import is_control
 from rtgaze.clinic.scores import MOST_LOSS
+from rtgaze.clinic.stored import read_norms
+from rtgaze.clinic.viewing.controls import PRIORITY, Controls
 from rtgaze.clinic.viewing.looks import Viewing, clip_named
 from rtgaze.errors import Error, UsageError
 from rtgaze.geometry import Screen
+from rtgaze.messages import Message
+from rtgaze.messages.stream import Marker
 
 
 class Member(NamedTuple):
@@ -29,13 +34,29 @@ class Member(NamedTuple):
 
 
 def members(paths: Iterable[str | PathLike[str]], skip: Iterable[Path | None] = ()) -> list[Member]:
-    skipped = {path.resolve() for path in skip if path}
-    found = {path: path.relative_to(base).parts or (path.name,) for path, base in find(paths).items()}
-    return [
-        Member(path, (*parts[:-1], SUFFIXES.sub("", parts[-1])))
-        for path, parts in found.items()
-        if path.resolve() not in skipped
-    ]
+    """In the order in which people count: p2 before p10."""
+    given, skipped = list(map(Path, paths)), {path.resolve() for path in skip if path}
+    for path in filter(_is_replays_output, given):
+        cure = "give the recordings themselves, whose paths are in each settings.json"
+        raise UsageError(f"{path} is what 'rtgaze replay --out' wrote, which lacks their markers and targets; {cure}")
+    found = {path: path.relative_to(base).parts or (path.name,) for path, base in find(given).items()}
+    own = (Member(path, (*parts[:-1], SUFFIXES.sub("", parts[-1]))) for path, parts in found.items())
+    return sorted((member for member in own if member.path.resolve() not in skipped), key=_counting_order)
+
+
+def _counting_order(member: Member) -> list[str]:
+    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), part) for part in member.parts]
+
+
+def _is_replays_output(path: Path) -> bool:
+    """A study's folder, unless it holds recordings too; or one recording's tables, or one of those."""
+    if (path / STUDY).exists():
+        try:
+            return not find([path])
+        except Error:
+            return True
+    folder = (path if path.is_dir() else path.parent).resolve()
+    return (folder / "settings.json").is_file() and (folder.parent / STUDY).exists()
 
 
 def is_grouped(found: Iterable[Member]) -> bool:
@@ -69,7 +90,40 @@ def read_viewings(
             raise
         except Error as error:
             excluded[member.name] = without_folder(error, member.path)
+    if excluded and not viewings:
+        raise nothing_usable(excluded)
     return viewings, excluded
+
+
+def viewing_controls(path: Path | None) -> Controls:
+    if not isinstance(found := path and read_norms(path), Controls):
+        raise UsageError("free viewing needs stored controls; give --norms FILE, from 'rtgaze norms --exam viewing'")
+    return found
+
+
+def judge_viewing(path: Path, controls: Controls, screen: Screen | None = None, **options: Any) -> list[Message]:
+    """The priority of each fixation in a file. Without `clip` markers, its own name is the clip's."""
+    reading, settings = files.split_options(options)
+    recording = files.read(path, screen=screen, **reading)
+    entries = list(recording.log())
+    clips = [name for entry in entries if isinstance(entry, Marker) and (name := clip_named(entry.text))]
+    if not clips:
+        clips = [SUFFIXES.sub("", path.name)]
+        entries.insert(0, Marker(float(np.nanmin(recording.t)), f"clip {clips[0]}"))
+    if not controls.clips.keys() & clips:
+        cure = (
+            f"name the file or its markers 'clip NAME' after one of theirs, such as {min(controls.clips, default='')!r}"
+        )
+        raise Error(f"the controls saw no clip {clips[0]!r}, which is what {path} shows; {cure}")
+    engine = offline.engine_for(recording, {**settings, "followers": {PRIORITY: {"controls": controls}}})
+    found = [message for message in offline.Result(engine, entries).messages if message.topic == "priority"]
+    if not found:
+        raise Error(f"{path} has no fixation during a clip; check its markers, and that gaze was tracked")
+    return found
+
+
+def nothing_usable(excluded: Mapping[str, str]) -> Error:
+    return Error("no recording could be used; {} was left out: {}".format(*next(iter(excluded.items()))))
 
 
 def without_folder(error: Error, path: Path) -> str:

@@ -13,6 +13,7 @@ from table import duration, row
 
 import rtgaze
 from rtgaze import log
+from rtgaze.clinic.cues import Open
 from rtgaze.clinic.plan import Plan
 from rtgaze.clinic.viewing.looks import Viewing
 from rtgaze.report import write_cohort_report
@@ -43,12 +44,20 @@ def cohort(page: Path) -> None:
     row(f"events to report, {PEOPLE} simulated people × {CLIPS} minutes", duration(time.perf_counter() - start))
 
 
-def exam(name: str) -> None:
-    plan, observer, entries = Plan(name, {"seed": 0}), Observer(Traits(rate=1000)), list[log.Entry]()
-    for t in (count / 60 for count in itertools.count()):
+def watched(plan: Plan, observer: Observer, start: float = 0.0) -> list[log.Entry]:
+    """The log of an exam at 60 frames a second, made without an engine."""
+    entries: list[log.Entry] = []
+    for t in (start + count / 60 for count in itertools.count()):
         if not (frame := plan.frame(t)):
             break
+        for cue in frame.marks:
+            observer.anti = isinstance(cue, Open) and cue.kind == "antisaccade"
         entries += [*frame.entries(t), observer.see(t, frame.target)]
+    return entries
+
+
+def exam(name: str) -> None:
+    entries = watched(plan := Plan(name, {"seed": 0}), Observer(Traits(rate=1000)))
     costs = []
     for followers in (None, {"exam": {"norms": None}}):
         engine, cpu = rtgaze.Engine(eyes="separate", followers=followers), time.process_time()

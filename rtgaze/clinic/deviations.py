@@ -1,16 +1,20 @@
 """How gaze strays from a target in polar coordinates about the screen's centre (Shishido et al. 2026)."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
+from rtgaze.clinic.norms import FEATURES
+from rtgaze.compiled import kernel
+from rtgaze.compiled.cache import entry
 from rtgaze.geometry import Floats
 from rtgaze.measures.gaze import NOWHERE, Points, Signal
 from rtgaze.measures.span import Span
 from rtgaze.measures.stimulus import Motion, stimulus_of
 
-FEATURES = "mean_temporal", "sd_temporal", "sd_spatial"
 REACH = 0.5  # seconds before and after a moment within which gaze may cross the target's ray
 NEAREST = 1.0  # degrees; nearer the centre than this, both deviations blow up
 FEWEST_CROSSED = 0.25  # of the moments; with fewer, gaze was not following
@@ -40,30 +44,41 @@ def deviations(signal: Signal, motion: Motion) -> Deviations:
     t = np.arange(motion.t[0], motion.t[-1], signal.interval)
     stretch = np.searchsorted(signal.t[signal.starts], t, "right") - 1
     tracked = (stretch >= 0) & (t <= signal.t[signal.starts + signal.lengths - 1][stretch])
-    gaze, target = np.where(tracked, np.interp(t, signal.t, signal.z), NOWHERE), motion.position(t)
-    reach = math.ceil(REACH / signal.interval)
-    inner = np.arange(reach, len(t) - reach)
-    usable = inner[tracked[inner] & (np.abs(target[inner]) >= NEAREST)]
-    temporal, spatial = np.full((2, len(t)), math.nan)
-    temporal[usable] = _crossings(gaze, target[usable].conj(), usable, reach) * signal.interval
-    spatial[usable] = np.abs(gaze[usable]) / np.abs(target[usable]) - 1
-    return Deviations(t[inner], temporal[inner], spatial[inner])
+    gaze, reach = np.where(tracked, np.interp(t, signal.t, signal.z), NOWHERE), math.ceil(REACH / signal.interval)
+    inner = slice(reach, max(len(t) - reach, reach))
+    target = motion.position(t[inner])
+    target[np.abs(target) < NEAREST] = NOWHERE
+    crossing_finder()(gaze, target, reach, samples := np.empty(len(target)))
+    return Deviations(t[inner], samples * signal.interval, np.abs(gaze[inner]) / np.abs(target) - 1)
 
 
-def _crossings(gaze: Points, turn: Points, at: np.ndarray, reach: int) -> Floats:
-    """Samples from each of `at` to the nearest crossing. The search ends at a gap, which may hide a nearer one."""
-    found, seeking = np.full(len(at), math.nan), np.arange(len(at))
-    sides = np.array([[1], [-1]])
-    near = np.tile(gaze[at] * turn, (2, 1))  # turned so that the ray is the positive x axis
-    for distance in range(reach):
-        far = gaze[at[seeking] + sides * (distance + 1)] * turn[seeking]
-        with np.errstate(invalid="ignore", divide="ignore"):
-            share = np.where(near.imag == 0, 0, near.imag / (near.imag - far.imag))
-            crosses = (share >= 0) & (share <= 1) & (near.real + share * (far.real - near.real) > 0)
-        share, done = np.where(crosses, share, math.inf), crosses.any(axis=0)
-        found[seeking[done]] = (sides[share.argmin(axis=0), 0] * (distance + share.min(axis=0)))[done]
-        go_on = ~done & ~np.isnan(far).any(axis=0)
-        seeking, near = seeking[go_on], far[:, go_on]
-        if not len(seeking):
-            break
-    return found
+def crossing_finder() -> Callable[[Points, Points, int, Floats], None]:
+    return entry(_crossings, numba.complex128[::1], numba.complex128[::1], numba.int64, numba.float64[::1])
+
+
+def _crossings(gaze: Points, target: Points, reach: int, found: Floats) -> None:
+    """Samples from each target to the nearest crossing. The search ends at a gap, which may hide a nearer one.
+
+    `gaze` has `reach` more samples at either end.
+    """
+    for index in range(len(target)):
+        turn, at = target[index].conjugate(), index + reach  # so that the ray is the positive x axis
+        found[index], later, earlier = math.nan, gaze[at] * turn, gaze[at] * turn
+        for distance in range(reach):
+            if math.isnan(later.real + earlier.real):
+                break
+            next_later, next_earlier = gaze[at + distance + 1] * turn, gaze[at - distance - 1] * turn
+            ahead, behind = _share(later, next_later), _share(earlier, next_earlier)
+            if min(ahead, behind) <= 1:
+                found[index] = distance + ahead if ahead <= behind else -distance - behind
+                break
+            later, earlier = next_later, next_earlier
+
+
+@kernel
+def _share(near: complex, far: complex) -> float:
+    """How far from one to the other the positive x axis is crossed; infinite if it is not."""
+    if not near.imag * far.imag <= 0:
+        return math.inf
+    share = near.imag / (near.imag - far.imag) if near.imag else 0.0
+    return share if near.real + share * (far.real - near.real) > 0 else math.inf

@@ -8,9 +8,9 @@ import numpy as np
 
 from rtgaze import log
 from rtgaze.clinic.cues import Begin, Close, Open, read_cue
-from rtgaze.clinic.deviations import FEATURES, deviations_of
-from rtgaze.clinic.norms import THRESHOLD, Norms
-from rtgaze.clinic.scores import loss_fault, score_trial, why_not
+from rtgaze.clinic.deviations import crossing_finder, deviations_of
+from rtgaze.clinic.norms import FEATURES, THRESHOLD, Norms
+from rtgaze.clinic.scores import loss_fault, lost_share, score_trial, why_not
 from rtgaze.follower import Follow, Follower
 from rtgaze.measures.history import Blocks, History
 from rtgaze.measures.span import Settings, Span
@@ -30,6 +30,7 @@ class Exam(Follower, frozen=True):
     norms: Norms | None = None
 
     def start(self) -> Follow:
+        crossing_finder()  # compiled now, and not in mid-trial
         return _Scorer(self.norms).follow
 
 
@@ -113,9 +114,8 @@ class _Scorer:
         if self._open and t - self._open.start >= self._running_due:
             self._running_due = max(self._running_due + RUNNING_PERIOD, (t - self._open.start) * RUNNING_GROWTH)
             for eye, span in self._spans(self._open.start, t):
-                lost = 1 - len(span.signal.t) * np.nan_to_num(span.signal.interval) / (t - span.start)
                 quality = {"rate_hz": span.rate_hz, "precision": math.nan}
-                fault = loss_fault(lost) or why_not("outlier_score", quality, self._accuracy.get(eye))
+                fault = loss_fault(lost_share(span)) or why_not("outlier_score", quality, self._accuracy.get(eye))
                 yield self._outlier(self._open.cue, eye, span, fault, final=False)
         needed = min((trial.start for trial in (*self._closed[:1], self._open) if trial), default=self._now - 2)
         for history in self._histories.values():

@@ -6,10 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 from msgspec import structs
+from numpy.polynomial import polynomial
+from scipy import fft
 
 from rtgaze.clinic.movements import slow_velocities
+from rtgaze.geometry import Floats
 from rtgaze.measures.catalogue import evaluate
-from rtgaze.measures.gaze import mean, ratio
+from rtgaze.measures.gaze import Points, during, mean, ratio
 from rtgaze.measures.span import Span
 from rtgaze.measures.stimulus import stimulus_of
 from rtgaze.messages.events import Loss, Saccade
@@ -19,6 +22,9 @@ JERK_SIZES, JERK_PAUSES = (0.3, 5.0), (0.05, 0.45)  # degrees, and seconds betwe
 JERK_RETURN = 0.4  # the second ends within this share of the first's length of where that began
 FEWEST_BEATS, SLOWEST_PHASE = 3, 1.0  # beats in a row, and degrees a second
 BEAT_CONE, LONGEST_BEAT = 45.0, 2.0  # degrees from straight against the slow phase, and seconds
+SWINGS = 1.2, 12.5  # a second
+SWING_WINDOW, SWING_STEP = 2.0, 0.01  # seconds in which one frequency is sought, and between the points used
+SMALLEST_SWING, PUREST_SWING = 0.4, 0.7  # degrees from side to side, and its share of the slow movement's variance
 
 
 def score_check(span: Span) -> dict[str, float]:
@@ -46,11 +52,12 @@ def score_fixation(span: Span) -> dict[str, float]:
         "offset": abs(error.mean()),
         **_jerks(span),
         **_nystagmus(span),
+        **_pendular(span),
     }
 
 
-def _tracked_seconds(span: Span) -> float:
-    return len(span.signal.t) * span.signal.interval
+def tracked_seconds(span: Span) -> float:
+    return len(span.signal.t) * float(np.nan_to_num(span.signal.interval))
 
 
 def _step(saccade: Saccade) -> complex:
@@ -76,7 +83,7 @@ def _jerks(span: Span) -> dict[str, float]:
         ):
             sizes.append((away.amplitude + back.amplitude) / 2)
             used = back
-    return {"jerk_rate": ratio(60 * len(sizes), _tracked_seconds(span)), "jerk_amplitude": mean(sizes)}
+    return {"jerk_rate": ratio(60 * len(sizes), tracked_seconds(span)), "jerk_amplitude": mean(sizes)}
 
 
 def _nystagmus(span: Span) -> dict[str, float]:
@@ -96,6 +103,35 @@ def _nystagmus(span: Span) -> dict[str, float]:
         return none
     return {
         "slow_phase_velocity": abs(slow),
-        "beat_rate": ratio(len(beats), _tracked_seconds(span)),
+        "beat_rate": ratio(len(beats), tracked_seconds(span)),
         "beat_direction": float(np.angle(sum(map(_step, beats)), deg=True)),
     }
+
+
+def _pendular(span: Span) -> dict[str, float]:
+    """Pendular nystagmus: in most of the trial, the movement between saccades is mostly one sinusoid."""
+    signal, size = span.signal, round(SWING_WINDOW / span.signal.interval)
+    # Saccades are bridged at the mean slow velocity, so that jerk nystagmus becomes a line and not a sawtooth.
+    moves, fast = np.diff(signal.z, prepend=signal.z[0]), during(signal.t, span.of(Saccade), signal.interval)
+    moves[fast] = mean(moves[~fast].real) + 1j * mean(moves[~fast].imag)
+    thin, starts = max(int(SWING_STEP / signal.interval), 1), np.flatnonzero(signal.remaining() >= size)[:: size // 4]
+    windows = np.cumsum(moves)[starts[:, None] + np.arange(0, size, thin)]
+    if not len(windows):
+        return {}
+    frequency, swing, purity = _strongest_sinusoid(windows, thin * signal.interval)
+    swings = (swing >= SMALLEST_SWING) & (purity >= PUREST_SWING) & (frequency >= SWINGS[0])
+    if swings.mean() <= 0.5:
+        return {"pendular_amplitude": 0.0}
+    return {"pendular_frequency": float(np.median(frequency[swings])), "pendular_amplitude": mean(swing[swings])}
+
+
+def _strongest_sinusoid(windows: Points, interval: float) -> tuple[Floats, Floats, Floats]:
+    """For each row, less its line: the frequency, the size from side to side, and the share of the variance."""
+    u, taper = np.linspace(-1, 1, size := windows.shape[1]), np.hanning(size)
+    both = np.concatenate([windows.real, windows.imag])
+    both -= polynomial.polyval(u, polynomial.polyfit(u, both.T, 1, w=taper**0.5))
+    hertz = fft.rfftfreq(16 * size, interval)
+    radii = np.abs(fft.rfft(both * taper, 16 * size)[:, hertz <= SWINGS[1]]) * 2 / taper.sum()
+    power, variance = (sum(np.split(each, 2)) for each in (radii**2, both**2 @ taper**2 / (taper @ taper)))
+    peak = np.max(power, axis=1)
+    return hertz[np.argmax(power, axis=1)], 2 * np.sqrt(peak), peak / 2 / (variance + 1e-12)

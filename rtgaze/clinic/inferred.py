@@ -12,7 +12,7 @@ from rtgaze.clinic.plan import HOLD, kinds_of
 from rtgaze.errors import Error
 from rtgaze.measures.history import RESET
 from rtgaze.measures.stimulus import REST, Motion, Stimulus, read_stimulus
-from rtgaze.measures.tracking import find_sinusoid
+from rtgaze.measures.tracking import find_sinusoid, rejoined
 from rtgaze.messages.exams import Kind
 from rtgaze.messages.stream import Marker, Target
 
@@ -56,7 +56,7 @@ def _trials(stimulus: Stimulus, kinds: Sequence[Kind], end: float) -> Iterator[_
             if step.until - step.t >= REST and (kinds[0] == "saccade" or abs(step.end) > abs(step.start)):
                 yield step.t, min(step.until, step.t + HOLD), kinds[0], None
     else:
-        for motion in stimulus.motions:
+        for motion in rejoined(stimulus.motions):
             kind, figure = _describe(motion)
             if kind in kinds:
                 yield float(motion.t[0]), float(motion.t[-1]), kind, figure

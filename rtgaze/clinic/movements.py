@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 from scipy import ndimage, optimize, special
-from scipy.signal import savgol_filter
 
 from rtgaze.geometry import Floats
 from rtgaze.measures.gaze import Points, Signal
 from rtgaze.measures.span import Span
+from rtgaze.measures.tracking import running_median, slopes
 from rtgaze.messages.events import Event, Fixation, Loss, Saccade
 
 EventT = TypeVar("EventT", bound=Event)
@@ -51,8 +51,7 @@ def _tile(t: Floats, z: Points, interval: float, trend_seconds: float) -> Iterat
     half = _smoothing(z, interval)
     if len(t) < 4 * half + 4:
         return
-    k = np.arange(-half, half + 1)
-    velocity = ndimage.correlate1d(z, k / (interval * (k * k).sum()), mode="nearest")
+    velocity = slopes(z, half, interval)
     slow = np.ones(len(t), bool)
     for first, last in _bursts(np.abs(velocity - _trend(t, velocity, interval, trend_seconds, at=t)), interval):
         slow[first + 1 : last] = False
@@ -87,8 +86,7 @@ def _smoothing(z: Points, interval: float) -> int:
 
 def _trend(t: Floats, velocity: Points, interval: float, seconds: float, at: Floats) -> Points:
     stride = max(int(TREND_STEP / interval), 1)
-    thinned, size = velocity[::stride], round(seconds / stride / interval) | 1
-    medians = ndimage.median_filter(thinned.real, size) + 1j * ndimage.median_filter(thinned.imag, size)
+    medians = running_median(velocity[::stride], seconds / stride / interval)
     return np.asarray(np.interp(at, t[::stride], medians), complex)
 
 
@@ -137,6 +135,8 @@ def profile(signal: Signal, saccade: Saccade) -> tuple[float, float]:
     A threshold is crossed late, and the later the slower the saccade. So the first half of the way is fitted with a
     beta curve, whose velocity may rise in a line, a parabola or anything between.
     """
+    from scipy.signal import savgol_filter  # slow to import, and most exams have no steps
+
     own = slice(*np.searchsorted(signal.t, (saccade.onset - BASELINE, saccade.offset + REST)))
     start = complex(saccade.start_x, saccade.start_y)
     t, along = signal.t[own], ((signal.z[own] - start) / (complex(saccade.x, saccade.y) - start)).real

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rtgaze.clinic.cues import Figure, Finite
-from rtgaze.clinic.deviations import FEATURES
 from rtgaze.errors import Error
 from rtgaze.extras import require
 from rtgaze.geometry import Floats
 from rtgaze.plugins import Positive
 
 FORMAT = 1
+FEATURES = "mean_temporal", "sd_temporal", "sd_spatial"
 THRESHOLD = math.sqrt(10)
 FEWEST_CONTROLS = 12  # a control's score on its own fit is at most (n − 1) / √n, which passes √10 only from here on
 FLATTEST = 1e-6  # an eigenvalue below this is no variation at all

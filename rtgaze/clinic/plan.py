@@ -101,9 +101,13 @@ class Plan:
     def seconds(self) -> float:
         return sum(scene.seconds for scene in self.scenes)
 
+    @property
+    def begun(self) -> bool:
+        return self._shown >= 0
+
     def frame(self, t: float) -> Frame | None:
         """What to draw at `t`, or None at the end. A scene is timed from its first frame, so none is ever skipped."""
-        fresh = self._shown < 0 or t - self._began >= self.scenes[self._shown].seconds - 1e-9
+        fresh = not self.begun or t - self._began >= self.scenes[self._shown].seconds - 1e-9
         if fresh and self._shown == len(self.scenes) - 1:
             return None
         if fresh:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rtgaze.clinic.holding import score_check, score_fixation
+from rtgaze.clinic.holding import score_check, score_fixation, tracked_seconds
 from rtgaze.clinic.movements import with_own_events
+from rtgaze.clinic.pursuing import score_pursuit, why_no_gain
 from rtgaze.clinic.stepping import score_step
 from rtgaze.measures.catalogue import evaluate
 from rtgaze.measures.span import Span
@@ -64,6 +65,8 @@ SCORES = {
     "slow_phase_velocity": _small("Slow-phase velocity", "°/s"),
     "beat_rate": _small("Nystagmus beats", "/s"),
     "beat_direction": _small("Beat direction", "°"),
+    "pendular_frequency": Score("Pendular frequency", "/s", SLOW_DETAIL, CALIBRATED),
+    "pendular_amplitude": Score("Pendular amplitude", "°", SLOW_DETAIL, CALIBRATED),
     "step": Score("Step", "°", 0),
     "latency": Score("Latency", "ms"),
     "gain": Score("Gain", "", accuracy=CALIBRATED),
@@ -87,22 +90,22 @@ SCORES = {
 }
 
 QUALITY = "precision", "rate_hz", "loss"
-_CATCH_UP = {"catch_up_rate": "catch_up_rate", "catch_up_amplitude": "catch_up_amplitude"}
-_SWINGING = {"gain": "sinusoidal_gain", "lag": "sinusoidal_lag", **_CATCH_UP}
-_PURSUIT = {  # each score's name among the measures
-    "step-ramp": {"gain": "triangular_gain", "pursuit_latency": "pursuit_latency", **_CATCH_UP},
-    "sinusoid": _SWINGING,
-    "lissajous": _SWINGING,
+_CATCH_UP = "catch_up_rate", "catch_up_amplitude"
+_PURSUIT = {
+    "step-ramp": ["gain", "pursuit_latency", *_CATCH_UP],
+    "sinusoid": ["gain", "lag", *_CATCH_UP],
+    "lissajous": ["gain", "lag", *_CATCH_UP],
 }
 _STEPS = ["step", "latency", "gain", "amplitude", "peak_velocity", "main_sequence", "corrections", "direction_errors"]
 _STEPS += ["errors_corrected", "error_latency", "correction_time", "anticipations"]
 _FIXATION = ["bcea_68", "bcea_95", "within_1", "within_2", "offset", "jerk_rate", "jerk_amplitude"]
+_FIXATION += ["slow_phase_velocity", "beat_rate", "beat_direction", "pendular_frequency", "pendular_amplitude"]
 NAMES: dict[str, list[str]] = {
     "accuracy": ["accuracy", "worst_point"],
-    "fixation": [*_FIXATION, "slow_phase_velocity", "beat_rate", "beat_direction"],
+    "fixation": _FIXATION,
     "saccade": _STEPS,
     "antisaccade": _STEPS,
-    **{kind: list(names) for kind, names in _PURSUIT.items()},
+    **_PURSUIT,
 }
 
 
@@ -114,10 +117,10 @@ class Scored(NamedTuple):
 
 def score_trial(span: Span, kind: Kind, accuracy: float | None, cut_short: bool = False) -> Scored:
     """`accuracy` is the check's: None if there was none, and NaN if it failed."""
-    lost = 1 - len(span.signal.t) * np.nan_to_num(span.signal.interval) / max(span.stop - span.start, 1e-9)
+    lost = lost_share(span)
     span = with_own_events(span, moving=kind in _PURSUIT)
-    quality = evaluate(span, QUALITY)[0] | {"loss": max(float(lost), 0.0)}
-    fault = "the trial was cut short" if cut_short else loss_fault(quality["loss"])
+    quality = evaluate(span, QUALITY)[0] | {"loss": lost}
+    fault = "the trial was cut short" if cut_short else loss_fault(lost)
     outcome: Outcome = "withheld" if fault else "scored"
     found: dict[str, float] = {}
     if fault:
@@ -127,13 +130,18 @@ def score_trial(span: Span, kind: Kind, accuracy: float | None, cut_short: bool 
         if outcome == "withheld":
             fault = "gaze was lost when the answer was due" if found else "the target did not step"
     elif kind in _PURSUIT:
-        measured = evaluate(span, _PURSUIT[kind].values())[0]
-        found = {name: measured[measure] for name, measure in _PURSUIT[kind].items()}
+        found = score_pursuit(span, ramp=kind == "step-ramp")
     else:
         found = score_check(span) if kind == "accuracy" else score_fixation(span)
     withheld = {name: why for name in NAMES[kind] if (why := fault or why_not(name, quality, accuracy))}
+    if kind in _PURSUIT and not fault and math.isnan(found["gain"]):
+        withheld = {name: why_no_gain(span) for name in ("gain", "lag") if name in found} | withheld
     values = {name: math.nan if name in withheld else float(found.get(name, math.nan)) for name in NAMES[kind]}
     return Scored(outcome, values | quality, withheld)
+
+
+def lost_share(span: Span) -> float:
+    return max(1 - tracked_seconds(span) / max(span.stop - span.start, 1e-9), 0.0)
 
 
 def loss_fault(loss: float) -> str:

@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.signal import correlate
 
 from rtgaze.geometry import Floats
 from rtgaze.measures.catalogue import Series, defines
 from rtgaze.measures.gaze import mean, ratio
 from rtgaze.measures.span import Span
 from rtgaze.measures.stimulus import stimulus_of
-from rtgaze.measures.tracking import STEP, Tracking, approximate_entropy, smooth_velocity
+from rtgaze.measures.tracking import STEP, Tracking, approximate_entropy, rejoined, smooth_velocity
 from rtgaze.messages.definitions import OWN, SLOW_DETAIL, SLOW_MOVEMENT, Measure
 from rtgaze.messages.events import Saccade
 
@@ -29,7 +28,7 @@ def trackings(span: Span) -> list[Tracking]:
     if not motions:
         return []
     velocity = smooth_velocity(span.signal, span.fast_events)
-    return [Tracking.of(motion, velocity) for motion in motions]
+    return [Tracking.of(motion, velocity) for motion in rejoined(motions)]
 
 
 @defines(
@@ -101,7 +100,7 @@ def cross_correlation(span: Span) -> Sequence[Any] | None:
     reach = round(LONGEST_LAG / STEP)
 
     def lagged(eye: NDArray[Any], target: NDArray[Any]) -> Floats:
-        return np.asarray(np.real(correlate(np.pad(eye, reach), target, "valid", method="fft")))
+        return np.asarray(np.correlate(np.pad(eye, reach), target).real)
 
     sums = np.zeros((4, 2 * reach + 1))
     for tracking in span.shared(trackings):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ class Motion(NamedTuple):
 
     t: Floats
     z: Points
+    stalls: tuple[tuple[float, float], ...] = ()  # from when to when the display froze on the way
 
     def position(self, t: Floats) -> Points:
         return np.interp(t, self.t, self.z)
@@ -53,7 +55,7 @@ class Stimulus(NamedTuple):
 
 def read_stimulus(targets: Sequence[Target]) -> Stimulus:
     """From targets in order of time. They may come on every frame or sample, or only when the position changes."""
-    t, x, y = (np.array([getattr(target, name) for target in targets], float) for name in "txy")
+    t, x, y = (np.fromiter(map(attrgetter(name), targets), float, len(targets)) for name in "txy")
     last_of_stamp = np.diff(t, append=math.inf) > 0
     t, z = t[last_of_stamp], np.where(np.isfinite(x + y), x + 1j * y, math.nan)[last_of_stamp]
     changed = np.ones(len(t), bool)

@@ -1,7 +1,8 @@
 """The smooth part of the eye's velocity beside a moving target's, and what can be read from one such motion."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +21,14 @@ TREND = 0.25  # seconds over which the median velocity is that of pursuit
 OUTLYING, SLIGHTEST_SACCADE = 4.0, 4.0  # a saccade departs from the trend by this many medians, and degrees a second
 
 BASELINE, RESPONSE, OPEN_LOOP, LATEST = (-0.1, 0.08), 0.05, 0.1, 0.5  # seconds
+EARLIEST = 0.05  # seconds; no pursuit answers sooner, so such a latency is noise or a guess
 DEPARTURE, SLOWEST_DEPARTURE = 3.0, 0.5  # the baseline's standard deviations, and degrees a second
 STEADY_FOR, STEADY_UNTIL, STEADY_WITHIN = 0.3, 0.1, 0.15  # seconds before and after, and a share of the speed
 SMALLEST_SWING, PUREST = 0.25, 0.995  # a sinusoid's degrees, and share of variance; a triangle's has 0.986
+LONGEST_STALL, MOST_STALLED = (
+    2.0,
+    0.1,
+)  # seconds, and a share; ramps with longer rests between could pass for a sinusoid
 
 
 class Velocity(NamedTuple):
@@ -30,22 +36,31 @@ class Velocity(NamedTuple):
     v: Points  # NaN in and beside saccades and gaps
 
 
+def slopes(z: Points, half: int, interval: float) -> Points:
+    """Of the line through each point and the `half` on either side."""
+    k = np.arange(-half, half + 1)
+    return np.asarray(ndimage.correlate1d(z, k / (interval * (k * k).sum()), mode="nearest"))
+
+
+def running_median(z: Points, points: float) -> Points:
+    size = round(points) | 1
+    return np.asarray(ndimage.median_filter(z.real, size) + 1j * ndimage.median_filter(z.imag, size))
+
+
 def smooth_velocity(signal: Signal, fast_events: Iterable[Event]) -> Velocity:
     """Saccades are left out, never filled in: both the detector's and the small catch-up saccades that it missed."""
     if not len(signal.t):
         return Velocity(np.zeros(1), np.full(1, NOWHERE))
     half = max(round(SMOOTHING / signal.interval), 1)
-    k = np.arange(-half, half + 1)
-    v = ndimage.correlate1d(signal.z, k / (signal.interval * (k * k).sum()))
+    v = slopes(signal.z, half, signal.interval)
     remaining = signal.remaining()
     gone = (remaining < half) | (np.repeat(signal.lengths, signal.lengths) - remaining <= half)
     gone |= during(signal.t, fast_events, half * signal.interval + MARGIN)
     stride = min(max(int(STEP / signal.interval), 1), half)
     t, v, gone, interval = signal.t[::stride], v[::stride], gone[::stride], stride * signal.interval
     if not gone.all():
-        bridged, size = np.interp(t, t[~gone], v[~gone]), round(TREND / interval) | 1
-        trend = ndimage.median_filter(bridged.real, size) + 1j * ndimage.median_filter(bridged.imag, size)
-        departure = np.abs(bridged - trend)
+        bridged = np.interp(t, t[~gone], v[~gone])
+        departure = np.abs(bridged - running_median(bridged, TREND / interval))
         outlying = departure > max(OUTLYING * np.median(departure[~gone]), SLIGHTEST_SACCADE)
         gone |= ndimage.maximum_filter1d(outlying, 2 * math.ceil((SMOOTHING + MARGIN) / interval) + 1)
     return Velocity(t, np.where(gone, NOWHERE, v))
@@ -82,13 +97,20 @@ class Tracking(NamedTuple):
     @staticmethod
     def of(motion: Motion, velocity: Velocity) -> "Tracking":
         t = motion.t[0] + STEP * np.arange(round(BASELINE[0] / STEP), int((motion.t[-1] - motion.t[0]) / STEP) + 1)
-        return Tracking(motion, t, np.interp(t, velocity.t, velocity.v, NOWHERE, NOWHERE), motion.velocity(t))
+        eye = np.interp(t, velocity.t, velocity.v, NOWHERE, NOWHERE)
+        for start, stop in motion.stalls:
+            eye[slice(*np.searchsorted(t, (start, stop + LATEST)))] = NOWHERE
+        return Tracking(motion, t, eye, motion.velocity(t))
+
+    def outset(self) -> tuple[Floats, Floats]:
+        """The first times since the target set out, and the eye's velocity along its way."""
+        early = slice(round((LATEST + 2 * OPEN_LOOP - BASELINE[0]) / STEP))
+        heading = np.diff(self.motion.position(self.motion.t[0] + np.array([0, 2 * OPEN_LOOP])))[0]
+        return self.t[early] - self.motion.t[0], (self.eye[early] * np.exp(-1j * np.angle(heading))).real
 
     def initiation(self) -> Initiation:
         """Where the line through the baseline meets the line through the start of the response (Carl & Gellman)."""
-        early = slice(round((LATEST + 2 * OPEN_LOOP - BASELINE[0]) / STEP))
-        heading = np.diff(self.motion.position(self.motion.t[0] + np.array([0, 2 * OPEN_LOOP])))[0]
-        t, v = self.t[early] - self.motion.t[0], (self.eye[early] * np.exp(-1j * np.angle(heading))).real
+        t, v = self.outset()
         base = _line(t, v, *BASELINE)
         if math.isnan(base[0]):
             return Initiation()
@@ -101,7 +123,7 @@ class Tracking(NamedTuple):
         if not lasting.any() or np.isnan(v[first - 1]) or not rise[0] > base[0]:
             return Initiation()
         latency = (rise[1] - base[1]) / (base[0] - rise[0])
-        if not 0 <= latency <= t[first] + RESPONSE:
+        if not EARLIEST <= latency <= t[first] + RESPONSE:
             return Initiation()
         starts = latency + np.linspace(0, OPEN_LOOP - RESPONSE, 6)
         peak = np.fmax.reduce([_line(t, v, start, start + RESPONSE)[0] for start in starts])
@@ -139,6 +161,19 @@ class Tracking(NamedTuple):
                 weight = abs(omega * swing) ** 2 * known.sum()
                 fits.append(Sinusoid(axis, omega / math.tau, abs(response), np.angle(response, deg=True), weight))
         return fits
+
+
+def rejoined(motions: Sequence[Motion]) -> Iterator[Motion]:
+    """A sinusoid that a stalling display broke up is one motion again, since a piece may hold too little of a cycle."""
+    apart = [i for i, (a, b) in enumerate(pairwise(motions), 1) if b.t[0] - a.t[-1] > LONGEST_STALL]
+    for first, last in pairwise([0, *apart, len(motions)]):
+        pieces = motions[first:last]
+        if stalls := tuple((float(a.t[-1]), float(b.t[0])) for a, b in pairwise(pieces)):
+            t, z = np.concatenate([each.t for each in pieces]), np.concatenate([each.z for each in pieces])
+            is_brief = np.diff(stalls).sum() <= MOST_STALLED * np.ptp(t)
+            if is_brief and any(math.isfinite(find_sinusoid(t - t[0], axis)[0]) for axis in (z.real, z.imag)):
+                pieces = [Motion(t, z, stalls)]
+        yield from pieces
 
 
 def approximate_entropy(series: Floats, length: int = 2, tolerance: float = 0.2) -> float:

@@ -15,7 +15,7 @@ from rtgaze.geometry import Screen
 from rtgaze.report.exam import exam_page
 from rtgaze.report.group import group_page, read_people
 from rtgaze.report.page import Page
-from rtgaze.report.recording import recording_page
+from rtgaze.report.recording import Replayed, recording_page
 from rtgaze.report.viewing import viewing_page
 
 __all__ = ["write_cohort_report", "write_report"]
@@ -38,24 +38,24 @@ def write_report(
     _check(Path(out))
     found = screening.members([source], skip=[Path(each) for each in (people, fields) if each])
     is_group = Path(source).is_dir() and len(found) > 1
+    known, perimetry = read_people(people), read_fields(fields) if fields else {}  # before the work, not after it
     if people and not is_group:
         raise UsageError("--people is for a group; give a folder of several recordings")
     if is_group and (exam == "viewing" or (exam is None and _is_viewing(found, screen, options))):
         if norms:
             raise UsageError("free viewing is judged by the folder's own controls; leave out --norms")
         viewings, excluded = screening.read_viewings(found, None, screen, **options)
-        write_cohort_report(viewings, out, people=people, fields=fields, excluded=excluded, settings=options)
+        _write(viewing_page(_cohort(viewings, excluded), known, perimetry, excluded, options), out)
         return excluded
     if fields or exam == "viewing":
         raise UsageError("that is for a free-viewing cohort; give a folder filed as GROUP/PERSON/CLIP")
     if is_group:
-        page, excluded = group_page(found, exam, examining.pursuit_norms(norms), read_people(people), screen, options)
+        page, excluded = group_page(found, exam, examining.pursuit_norms(norms), known, screen, options)
         _write(page._replace(subject=Path(source).resolve().name), out)
         return excluded
     reading, settings = files.split_options(options)
-    recording = files.read(found[0].path, screen=screen, **reading)
-    is_exam = exam or norms or examining.exam_in(recording)
-    _write(exam_page(recording, exam, norms, settings) if is_exam else recording_page(recording, settings), out)
+    replayed = Replayed(files.read(found[0].path, screen=screen, **reading), settings, exam, norms)
+    _write(exam_page(replayed.sitting, replayed) if replayed.sitting else recording_page(replayed), out)
     return {}
 
 
@@ -70,13 +70,16 @@ def write_cohort_report(
 ) -> None:
     """For free viewing whose events are at hand. `excluded` and `settings` are only listed."""
     _check(Path(out))
-    try:
-        cohort = Cohort(viewings)
-    except Error as error:
-        examples = "".join(f" ({name} was left out: {why})" for name, why in list((excluded or {}).items())[:1])
-        raise Error(f"{error}{examples}") from None
     known = read_people(people), read_fields(fields) if fields else {}
-    _write(viewing_page(cohort, *known, excluded or {}, settings or {}), out)
+    _write(viewing_page(_cohort(viewings, excluded or {}), *known, excluded or {}, settings or {}), out)
+
+
+def _cohort(viewings: Iterable[Viewing], excluded: Mapping[str, str]) -> Cohort:
+    try:
+        return Cohort(viewings)
+    except Error as error:
+        examples = "".join(f" ({name} was left out: {why})" for name, why in list(excluded.items())[:1])
+        raise Error(f"{error}{examples}") from None
 
 
 def _check(out: Path) -> None:
@@ -96,5 +99,5 @@ def _is_viewing(found: list[screening.Member], screen: Screen | None, options: d
         except Error:
             continue
         has_clips = len(member.parts) == 3 or any(clip_named(marker.text) for marker in recording.markers)
-        return has_clips and not examining.exam_in(recording)
+        return has_clips and not examining.is_exam(recording.markers)
     return False

@@ -6,12 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from rtgaze import examining, files
-from rtgaze.clinic.deviations import FEATURES
-from rtgaze.clinic.norms import THRESHOLD
+from rtgaze.clinic.norms import FEATURES, THRESHOLD
 from rtgaze.clinic.scores import QUALITY, SCORES, Summary, summarise
 from rtgaze.examining import Sitting
-from rtgaze.measures.stimulus import read_stimulus
 from rtgaze.messages.exams import Kind, TrialScores
 from rtgaze.report import figures
 from rtgaze.report.chart import BLUE, GREY, INK, ORANGE, PURPLE, RED, Chart, limits
@@ -30,7 +27,7 @@ TITLES: dict[Kind, str] = {
 }
 MAIN_SCORES: dict[Kind, tuple[str, ...]] = {
     "accuracy": ("accuracy",),
-    "fixation": ("bcea_68", "within_2", "jerk_rate", "slow_phase_velocity"),
+    "fixation": ("bcea_68", "within_2", "jerk_rate", "slow_phase_velocity", "pendular_amplitude"),
     "saccade": ("latency", "gain", "main_sequence", "anticipations"),
     "antisaccade": ("direction_errors", "errors_corrected", "latency", "gain"),
     "step-ramp": ("gain", "pursuit_latency"),
@@ -44,12 +41,7 @@ SIMULATED = "Simulated: these are the scores of a simulated observer, not of a p
 UNCHECKED = "There was no accuracy check, so sizes and speeds are only as good as the calibration."
 
 
-def exam_page(
-    recording: files.Recording, name: str | None, norms: examining.NormsSource, settings: Mapping[str, Any]
-) -> Page:
-    sitting = examining.score(recording, name, norms=norms, **settings)
-    followed = "combined" if any(trial.eye == "combined" for trial in sitting.trials) else "separate"
-    replayed = Replayed(recording, {**settings, "eyes": followed}, examining.exam_log(recording, name))
+def exam_page(sitting: Sitting, replayed: Replayed) -> Page:
     summaries, sections = summarise(sitting.trials), list[Section]()
     for kind, eyes in summaries.items():
         own = [trial for trial in sitting.trials if trial.kind == kind]
@@ -70,7 +62,8 @@ def exam_page(
             headlines[label] = SCORES[score].show(over_eyes(summaries[kind], score))
     if sitting.figures:
         headlines["Outlier score"] = number(sitting.outlier_score)
-    return Page(f"{begin.name.capitalize()} exam", recording.path.name, headlines, sections, warnings_of(sitting))
+    title = f"{begin.name.capitalize()} exam"
+    return Page(title, replayed.recording.path.name, headlines, sections, warnings_of(sitting))
 
 
 def over_eyes(eyes: Mapping[Any, Mapping[str, Summary]], name: str) -> float:
@@ -146,7 +139,7 @@ def _path(eye: str, span: tuple[float, float], replayed: Replayed, still: bool) 
 
 def _overlaid(trials: list[TrialScores], replayed: Replayed) -> Figure:
     """From the moment that the target set out, and turned so that it went upward."""
-    stimulus, eye = read_stimulus(replayed.targets), trials[0].eye
+    stimulus, eye = replayed.stimulus, trials[0].eye
     gaze = replayed.gaze.get(eye, np.full(len(replayed.t), math.nan))
     if trials[0].kind == "step-ramp":
         moves = [(motion.t[0], 0j, motion.z[-1] - motion.z[0]) for motion in stimulus.motions]

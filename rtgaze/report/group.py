@@ -9,8 +9,7 @@ import numpy as np
 
 from rtgaze import examining, files
 from rtgaze.clinic import groups, stored
-from rtgaze.clinic.deviations import FEATURES
-from rtgaze.clinic.norms import THRESHOLD, Norms
+from rtgaze.clinic.norms import FEATURES, THRESHOLD, Norms
 from rtgaze.clinic.scores import SCORES, Score, summarise
 from rtgaze.errors import Error, UsageError
 from rtgaze.examining import Sitting
@@ -20,7 +19,7 @@ from rtgaze.report import figures
 from rtgaze.report.exam import MAIN_SCORES, UNCHECKED, over_eyes, warnings_of
 from rtgaze.report.page import Figure, Figures, Page, Section, Table, exclusions, number, p_value, settings_section
 from rtgaze.report.recording import EVENT_SCORES, QUALITY_SCORES, Replayed
-from rtgaze.screening import Member, without_folder
+from rtgaze.screening import Member, nothing_usable, without_folder
 
 People = dict[str, dict[str, float]]  # each person's numbers, such as `age`, by the name of their column
 KNOWN = "age", "md"
@@ -77,12 +76,12 @@ def group_page(
         except Error as error:
             excluded[member.name] = without_folder(error, member.path)
     if not persons:
-        raise Error("no recording could be used; {} was left out: {}".format(*next(iter(excluded.items()))))
+        raise nothing_usable(excluded)
     if sittings := [person.sitting for person in persons if person.sitting]:
         excluded |= {person.member.name: "it is no exam" for person in persons if not person.sitting}
         persons = [person for person in persons if person.sitting]
     excluded |= unmatched(people, (person.member.parts[-1] for person in persons), "--people")
-    persons.sort(key=lambda person: (not groups.is_control(person.group), person.member.parts))
+    persons.sort(key=lambda person: not groups.is_control(person.group))
     grouped: dict[str, list[_Person]] = {}
     for person in persons:
         grouped.setdefault(person.group, []).append(person)
@@ -107,9 +106,7 @@ def group_page(
     ]
     headlines = {f"In {name}" if name != "all" else "Recordings": str(len(own)) for name, own in grouped.items()}
     simulated = sum(sitting.begin.simulated is not None for sitting in sittings)
-    warnings = [f"Simulated: {simulated} of these {len(persons)} are simulated observers, not people."] * bool(
-        simulated
-    )
+    warnings = [f"Simulated: {simulated} of these {len(persons)} are simulated observers, not people."][:simulated]
     warnings += [UNCHECKED] * any(UNCHECKED in warnings_of(sitting) for sitting in sittings)
     title = "Group of exams" if sittings else "Group of recordings"
     return Page(title, "", headlines | {"Exclusions": str(len(excluded))}, sections, warnings), excluded
@@ -118,19 +115,17 @@ def group_page(
 def _read(member: Member, exam: str | None, screen: Screen | None, options: dict[str, Any]) -> _Person:
     reading, settings = files.split_options(options)
     recording = files.read(member.path, screen=screen, **reading)
-    sitting = examining.score(recording, exam, **settings) if exam or examining.exam_in(recording) else None
-    replayed = Replayed(recording, {"eyes": "combined", **settings})
-    first = next(iter(replayed.scores.values()))
-    quality = {score: first[name] for name, score in QUALITY_SCORES.items()}
-    scores = {score: first[name] for name, score in EVENT_SCORES.items() if not sitting}
+    replayed = Replayed(recording, settings, exam, eyes="combined")
+    sitting, rows = replayed.sitting, replayed.scores.values()
+    quality = {score: mean([row[name] for row in rows]) for name, score in QUALITY_SCORES.items()}
+    scores = {score: mean([row[name] for row in rows]) for name, score in EVENT_SCORES.items() if not sitting}
     for kind, eyes in summarise(sitting.trials if sitting else []).items():
         for name in MAIN_SCORES[kind]:
             if kind == "accuracy":
                 quality[SCORES[name]] = over_eyes(eyes, name)
             else:
-                scores[SCORES[name]._replace(label=f"{kind.capitalize()}: {SCORES[name].label}")] = over_eyes(
-                    eyes, name
-                )
+                label = f"{kind.capitalize()}: {SCORES[name].label}"
+                scores[SCORES[name]._replace(label=label)] = over_eyes(eyes, name)
     points = replayed.points()
     pictures = [*replayed.traces(replayed.span, "Trace", columns=3), replayed.scanpath(3, 150)._replace(note="")]
     used = {
@@ -170,7 +165,7 @@ def _compare(grouped: Mapping[str, list[_Person]]) -> list[Figures | str]:
         tests = {
             name: groups.mann_whitney(values[control], values[name]) for name in values if control and name != control
         }
-        note = "; ".join(f"{name}: p {'= ' * (not p < 1e-4)}{p_value(p)}" for name, p in tests.items())
+        note = "; ".join(f"{name}: p {'= ' * (not p < 1e-4)}{p_value(p)}" for name, p in tests.items() if p >= 0)
         shown = {name: own * score.scale for name, own in values.items()}
         pictures.append(figures.by_group(shown, score.label, score.unit, note=note))
     tested = " Each p is Mann-Whitney's against the controls, not corrected for the number of scores."

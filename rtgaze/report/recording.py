@@ -1,18 +1,19 @@
 """The page of any recording, and the parts of it that an exam's page has too."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from rtgaze import files, labels, log, offline
+from rtgaze import examining, files, labels, log, offline
 from rtgaze.clinic.cues import read_cue
 from rtgaze.clinic.scores import SCORES, Score
 from rtgaze.geometry import Floats
 from rtgaze.measures.gaze import NOWHERE, Points, longest_step, usual_interval
 from rtgaze.measures.history import HORIZON, LATEST_TIME, RESET
+from rtgaze.measures.stimulus import read_stimulus
 from rtgaze.measures.tables import tables
 from rtgaze.messages.stream import Marker, Target
 from rtgaze.report import figures
@@ -45,38 +46,49 @@ DROPPED = {
 
 
 class Replayed:
-    """A recording's gaze and events, by eye, on a time axis that does not go back."""
+    """A recording's gaze and events, by eye, on a time axis that does not go back; and its scores, if it is an exam."""
 
     def __init__(
-        self, recording: files.Recording, settings: Mapping[str, Any], entries: Iterable[log.Entry] | None = None
+        self,
+        recording: files.Recording,
+        settings: Mapping[str, Any],
+        exam: str | None = None,
+        norms: examining.NormsSource = None,
+        eyes: str | None = None,
     ) -> None:
-        self.recording, fed = recording, list(entries or recording.log())
-        self.result = result = offline.Result(offline.engine_for(recording, {**settings, "followers": {}}), fed)
+        """`eyes` is how to follow a recording that is no exam, unless `settings` say."""
+        self.recording, fed = recording, list(recording.log())
+        self.sitting: examining.Sitting | None = None
+        if exam or norms or examining.is_exam(fed):
+            self.sitting, fed, result = examining.replay_exam(recording, fed, exam, norms, settings)
+        else:
+            chosen = {**({"eyes": eyes} if eyes else {}), **settings, "followers": {}}
+            result = offline.Result(offline.engine_for(recording, chosen), fed)
+        self.result = result
         table = tables(fed, result.messages, [*EVENT_SCORES, *QUALITY_SCORES]).recording
         self.scores: dict[str, dict[str, float]] = {row["eye"]: row for row in table.to_dicts()}
-        self.targets = [message for message in result.messages if isinstance(message, Target)]
+        self.stimulus = read_stimulus([message for message in result.messages if isinstance(message, Target)])
         self.markers = [message for message in result.messages if isinstance(message, Marker)]
-        arrays = [entry for entry in fed if isinstance(entry, np.ndarray)]
-
-        def column(name: str) -> Any:
-            return np.concatenate([rows[name] for rows in arrays])
-
-        timed = np.abs(column("t")) <= LATEST_TIME
-        steps = np.diff(t := column("t")[timed], prepend=column("t")[timed][:1])
+        rows = np.frombuffer(b"".join(entry.tobytes() for entry in fed if isinstance(entry, np.ndarray)), log.SAMPLE)
+        timed = np.abs(rows["t"]) <= LATEST_TIME
+        steps = np.diff(t := rows["t"][timed], prepend=t[:1])
         self.t: Floats = np.maximum.accumulate(t - np.cumsum(np.where(steps < -RESET, steps, 0)))
-        self.labels = np.atleast_2d(result.labels.T)[0][timed]
         self.gaze: dict[str, Points] = {}
-        named = column("eyes")[timed]
-        for eye in list(self.scores):
+        named = rows["eyes"][timed]
+        before_gap = np.diff(self.t, append=0) > longest_step(usual_interval(self.t))
+        for eye in self.scores:
             side = f"{eye}_" if eye != "combined" and named.any() else ""
-            z = (column(side + "x") + 1j * column(side + "y"))[timed]
+            z = (rows[side + "x"] + 1j * rows[side + "y"])[timed]
             if side:  # where the eyes come in rows of their own, each is held over the other's
                 own = named & (log.LEFT if eye == "left" else log.RIGHT) > 0
                 z = z[np.maximum.accumulate(np.where(own, np.arange(len(z)), 0))]
-            z[~(np.abs(z) <= HORIZON) | (np.diff(self.t, append=0) > longest_step(usual_interval(self.t)))] = NOWHERE
+            z[~(np.abs(z) <= HORIZON) | before_gap] = NOWHERE
             if np.isfinite(z).any() or eye == "combined":
                 self.gaze[eye if side else "combined"] = z
         self.gaze = self.gaze or {"combined": np.full(len(self.t), NOWHERE)}
+        # Of the first eye that was seen, which is also the one whose events are drawn.
+        by_eye = np.atleast_2d(result.labels.T)
+        self.labels = by_eye[-1 if next(iter(self.gaze)) == "right" else 0][timed]
         if not named.any():
             self.scores = {"combined": next(iter(self.scores.values()))}
 
@@ -91,13 +103,12 @@ class Replayed:
         return [own[column].to_numpy() for column in columns]
 
     def target(self, t: Floats) -> Points:
-        held = np.array([NOWHERE, *(complex(target.x, target.y) for target in self.targets)])
-        return np.asarray(held[np.searchsorted([target.t for target in self.targets], t, "right")])
+        return np.asarray(np.append(NOWHERE, self.stimulus.z)[np.searchsorted(self.stimulus.t, t, "right")])
 
     def traces(self, span: Limits, title: str, axes: str = "xy", strip: bool = False, columns: int = 1) -> list[Figure]:
         own, found = slice(*np.searchsorted(self.t, span)), []
         t, target = self.t[own] - span[0], self.target(self.t[own])
-        for axis, part in (("x", np.real), ("y", np.imag)):
+        for axis, way, part in (("x", "horizontal", np.real), ("y", "vertical", np.imag)):
             if axis in axes:
                 lines = {eye: part(z[own]) for eye, z in self.gaze.items()}
                 low, high = limits(*lines.values(), part(target), least=3, trim=0.001)
@@ -114,13 +125,7 @@ class Replayed:
                     times = np.append(t, t[-1:])[edges]
                     chart.strip(times[::2], times[1::2], colour)
                     keys[name] = colour
-                found.append(
-                    Figure(
-                        chart.svg(),
-                        f"{title}, {'horizontal' if axis == 'x' else 'vertical'}",
-                        keys if columns == 1 else {},
-                    )
-                )
+                found.append(Figure(chart.svg(), f"{title}, {way}", keys if columns == 1 else {}))
         return found
 
     def scanpath(self, columns: int = 3, height: int = 240, title: str = "Scanpath") -> Figure:
@@ -167,8 +172,8 @@ def _engine(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if name != "followers" and value is not None}
 
 
-def recording_page(recording: files.Recording, settings: Mapping[str, Any]) -> Page:
-    replayed = Replayed(recording, settings)
+def recording_page(replayed: Replayed) -> Page:
+    recording = replayed.recording
     (start, stop), first = replayed.span, next(iter(replayed.scores.values()))
     traces = replayed.traces((start, stop), "Whole recording", strip=stop - start <= 2 * DETAIL)
     if stop - start > 2 * DETAIL:

@@ -11,6 +11,7 @@ from rtgaze import log
 from rtgaze.geometry import Floats
 from rtgaze.labels import UNCLASSIFIED
 from rtgaze.simulate.movements import Movement, Points, blink, saccade
+from rtgaze.simulate.patients import slow_saccade
 from rtgaze.simulate.tracker import Tracker, observe
 
 SMALLEST_JUMP = 0.8  # degrees by which a target at rest must move for that to be a step
@@ -20,6 +21,7 @@ SPEEDING_UP, WOBBLE_TIME = 0.1, 0.2  # seconds
 JERK, JERK_PAUSE = 1.0, 0.2  # degrees and seconds
 DRIFT = 0.3  # degrees a second
 MEMORY = 1.0  # seconds of the target's past
+LID = blink(0.12)
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Gain = Annotated[float, msgspec.Meta(ge=0, le=2)]
@@ -108,13 +110,13 @@ class Observer:
         kept = math.exp(-seconds / WOBBLE_TIME)
         self._noise = kept * self._noise + math.sqrt(1 - kept**2) * complex(*self._random.normal(size=2))
         since_onset = (start + t) / 2 - self._set_out - traits.pursuit_latency
-        engaged = np.nan_to_num(np.clip(since_onset / SPEEDING_UP, 0, 1))
+        engaged = min(since_onset / SPEEDING_UP, 1.0) if since_onset > 0 else 0.0
         gain = engaged * (traits.pursuit_gain or 0) * (1 + (traits.wobble or 0) * self._noise)
         drift, saccades = traits.nystagmus + (1 - engaged) * DRIFT * self._noise, self._saccades
         times, way = self._path_so_far()
 
         def path(since: Floats) -> Points:
-            at = start + np.append(0, since)
+            at = start + np.concatenate(([0.0], since))
             z = gain * np.interp(at - (traits.lag or 0), times, way) + drift * (at - start)
             for onset, movement in saccades:
                 z += movement.path(np.clip(at - onset, 0, movement.duration))
@@ -131,11 +133,11 @@ class Observer:
 
     def _as_tracked(self, samples: log.Samples, t: float) -> log.Samples:
         samples["t"] += self._origin
-        lid = blink(0.12)
-        error = lid.path(np.clip(samples["t"] - self._blinked, 0, lid.duration)) + self.traits.offset
-        for side in ("", "left_", "right_"):
-            samples[side + "x"] += error.real
-            samples[side + "y"] += error.imag
+        if self.traits.offset or self._t < self._blinked + 1:
+            error = LID.path(np.clip(samples["t"] - self._blinked, 0, LID.duration)) + self.traits.offset
+            for side in ("", "left_", "right_"):
+                samples[side + "x"] += error.real
+                samples[side + "y"] += error.imag
         if t > max(self._busy, self._blinked + 1) and self._random.random() < self.traits.blinks / 60 * (t - self._t):
             self._blinked = t
         return samples
@@ -151,8 +153,7 @@ class Observer:
     def _look(self, t: float) -> None:
         """The saccades that no step calls for."""
         traits, moving = self.traits, self._set_out <= t
-        times, way = self._path_so_far()
-        behind = way[-1] - complex(np.interp(t - (traits.lag or 0), times, way)) if moving else 0
+        behind = self._way[-1][1] - complex(np.interp(t - (traits.lag or 0), *self._path_so_far())) if moving else 0
         goal = 0j if math.isnan(self._target.real) else -self._target if self.anti else self._target
         error = goal - behind - self._eye
         if traits.nystagmus and not moving and t >= self._next_beat:
@@ -168,7 +169,6 @@ class Observer:
             self._jump(self._busy - REFRACTORY + JERK_PAUSE, -away)
 
     def _jump(self, onset: float, step: complex) -> None:
-        movement = saccade(step)
-        movement = saccade(step, max(movement.duration, 1.875 * abs(step) / self.traits.top_speed))
+        movement = max(saccade(step), slow_saccade(step, self.traits.top_speed), key=lambda each: each.duration)
         self._saccades.append((onset, movement))
         self._busy = onset + movement.duration + REFRACTORY

@@ -1,33 +1,33 @@
 """Simulated exams without sockets: the same plan, observer, engine and follower, in one loop."""
 
-import itertools
 from functools import cache
 
 import numpy as np
 
 import rtgaze
 from rtgaze import log, plugins
-from rtgaze.clinic.cues import Open
 from rtgaze.clinic.norms import fit_norms
 from rtgaze.clinic.plan import Plan, Stimulus
 from rtgaze.messages.stream import Target
 from rtgaze.simulate.observer import Observer, Traits
+from tools.bench_clinic import watched
 
 EXACT = {"blinks": 0, "latency_sd": 0}
 FIGURE = Stimulus(seconds=8).figure
 
 
-def sit(name, stimulus=None, **traits):
-    """The log of an exam, and its observer."""
+def sit(name, stimulus=None, check=False, **traits):
+    """The log of an exam, and its observer. Nobody reads the instructions, and the accuracy check is on request."""
     plan, observer = Plan(name, {"seed": 1, **(stimulus or {})}), Observer(plugins.configure(Traits, traits, "sim"))
-    entries = []
-    for t in (100 + frame / 60 for frame in itertools.count()):
-        if not (frame := plan.frame(t)):
-            break
-        for cue in frame.marks:
-            observer.anti = isinstance(cue, Open) and cue.kind == "antisaccade"
-        entries += [*frame.entries(t), observer.see(t, frame.target)]
-    return entries, observer
+    if not check:
+        del plan.scenes[1 : next(i for i, scene in enumerate(plan.scenes) if i and scene.text)]
+    plan.scenes = [scene._replace(seconds=0.3) if scene.text else scene for scene in plan.scenes]
+    return watched(plan, observer, start=100), observer
+
+
+def stalled(entries, *stalls):
+    """As if the display had frozen from each start to each stop."""
+    return [e for e in entries if not (isinstance(e, Target) and any(start < e.t < stop for start, stop in stalls))]
 
 
 def scored(entries, norms=None, detector="ivt", eyes="separate"):

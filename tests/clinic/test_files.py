@@ -10,12 +10,12 @@ import rtgaze
 from rtgaze import examining
 from rtgaze.cli import main
 from rtgaze.clinic.stored import read_norms
-from tests.clinic.sitting import EXACT, FIGURE, column, lissajous, sit, some_norms, write_table
+from tests.clinic.sitting import EXACT, FIGURE, column, lissajous, sit, some_norms, stalled, write_table
 
 
 def test_saccades_in_a_table_whose_time_restarts(tmp_path):
-    entries, _ = sit("saccade", {"trials": 4}, latency=0.22, saccade_gain=0.85, **EXACT)
-    sitting = examining.score(write_table(tmp_path / "p.csv", entries, restart=117.0), "saccade")
+    entries, _ = sit("saccade", {"trials": 4}, check=True, latency=0.22, saccade_gain=0.85, **EXACT)
+    sitting = examining.score(write_table(tmp_path / "p.csv", entries, restart=112.0), "saccade")
     assert len(sitting.trials) >= 4 + 4 and {trial.eye for trial in sitting.trials} == {"combined"}
     assert np.nanmedian(column(sitting.trials, "latency")) == pytest.approx(0.22, abs=0.004)
     assert np.nanmedian(column(sitting.trials, "gain")) == pytest.approx(0.85, abs=0.02)
@@ -23,12 +23,7 @@ def test_saccades_in_a_table_whose_time_restarts(tmp_path):
 
 def test_the_way_back_is_no_antisaccade(tmp_path):
     entries, observer = sit("antisaccade", {"trials": 6}, errors=0.5, blinks=0)
-    later = [
-        entry
-        for entry in entries
-        if np.min(entry["t"] if isinstance(entry, np.ndarray) else entry.t, initial=999) > 118
-    ]
-    sitting = examining.score(write_table(tmp_path / "p.csv", later), "antisaccade")
+    sitting = examining.score(write_table(tmp_path / "p.csv", entries), "antisaccade")
     assert [trial.outcome == "error" for trial in sitting.trials] == [answer.wrong for answer in observer.answers[-6:]]
 
 
@@ -39,6 +34,12 @@ def test_pursuit_trials_are_told_apart_by_the_target(tmp_path):
     assert column(sitting.trials, "gain") == pytest.approx(0.8, abs=0.02)
     assert column(sitting.trials[2:], "lag") == pytest.approx(0.04, abs=0.005)
     assert sitting.figures[0].matches(FIGURE) and np.isfinite(sitting.features).all()
+
+
+def test_a_display_that_stalls_makes_no_second_trial(tmp_path):
+    path = write_table(tmp_path / "p.csv", stalled(lissajous(pursuit_gain=0.6), (105, 105.4)))
+    sitting = examining.score(path, "pursuit")
+    assert [trial.kind for trial in sitting.trials] == ["lissajous"] and sitting.figures[0].matches(FIGURE)
 
 
 def test_fixation_in_a_table(tmp_path, capsys):
@@ -94,4 +95,4 @@ def test_fitting_norms_and_reporting_a_group(tmp_path, capsys):
     assert all(
         part in text for part in (f"{score:.2f}"[:4], "Welch", "r with age", "patients/broken", "c12, in --people")
     )
-    assert str(tmp_path) not in text
+    assert str(tmp_path) not in text and text.index("controls/c2") < text.index("controls/c10")

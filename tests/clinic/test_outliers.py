@@ -16,8 +16,7 @@ from rtgaze.clinic.plan import Stimulus
 from rtgaze.clinic.stored import read_norms, write_norms
 from rtgaze.measures.gaze import Signal
 from rtgaze.measures.stimulus import Motion
-from rtgaze.messages.stream import Target
-from tests.clinic.sitting import FIGURE, controls, lissajous, scored, some_norms
+from tests.clinic.sitting import FIGURE, controls, lissajous, scored, some_norms, stalled
 from tests.conftest import ROOT
 
 pytest.importorskip("sklearn")
@@ -117,6 +116,6 @@ def test_format_1_still_opens():
 
 def test_a_display_that_stalls_does_not_halve_the_figure():
     whole = lissajous(pursuit_gain=0.6)
-    stalled = [entry for entry in whole if not (isinstance(entry, Target) and 124.0 < entry.t < 124.15)]
-    a, b = ([m for m in scored(each) if m.topic == "exam.outlier"][-1] for each in (whole, stalled))
+    broken = stalled(whole, (105.0, 105.15))
+    a, b = ([m for m in scored(each) if m.topic == "exam.outlier"][-1] for each in (whole, broken))
     assert (b.sd_temporal, b.sd_spatial) == pytest.approx((a.sd_temporal, a.sd_spatial), rel=0.15)

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import rtgaze
+from rtgaze.cli import main
 from rtgaze.clinic.viewing.looks import Viewing
 from rtgaze.report import write_cohort_report, write_report
 from rtgaze.simulate import simulate
@@ -99,6 +100,18 @@ def test_a_folder_of_recordings(tmp_path):
     (tmp_path / "empty.csv").touch()
     assert list(write_report(tmp_path, page := tmp_path / "page.html")) == ["empty"]
     assert "Group of recordings" in Parsed(page).text
+
+
+def test_the_tables_of_a_replay_are_not_taken_for_recordings(tmp_path):
+    (study := tmp_path / "study").mkdir()
+    path, page = table(study / "p.csv", 2), tmp_path / "page.html"
+    for out in (tmp_path / "out", study):
+        assert main(["replay", str(path), "--out", str(out), "--detector", "ivt"]) == 0
+    for wrong in ("out", "out/p", "out/p/events.csv"):
+        with pytest.raises(rtgaze.Error, match="give the recordings themselves"):
+            write_report(tmp_path / wrong, page)
+    write_report(study, page, detector="ivt")
+    assert "Gaze recording" in Parsed(page).text
 
 
 def test_names_in_a_cohort_stay_text(tmp_path):

@@ -11,11 +11,16 @@ from rtgaze.clinic.cues import Close, Open
 from rtgaze.clinic.scores import summarise
 from rtgaze.messages.stream import Marker, Target
 from rtgaze.simulate import patients, simulate
-from rtgaze.simulate.movements import fixation
-from tests.clinic.sitting import EXACT, column, scored, sit, trials
+from rtgaze.simulate.movements import blink, fixation, saccade
+from tests.clinic.sitting import EXACT, column, lissajous, scored, sit, stalled, trials
 
 FEW = {"trials": 6}
 SHORT = {"seconds": 8}
+
+
+def fixation_scores(gaze):
+    cues = [Target(0.0, 0.0, 0.0), Marker(0.0, Open(1, "fixation").text), Marker(float(gaze.t[-1]), Close().text)]
+    return scored([*cues, gaze.samples])[0].values
 
 
 @pytest.mark.parametrize("rate", [60, 120, 250, 1000])
@@ -55,7 +60,7 @@ def test_anticipations_stay_out_of_the_latency():
 
 
 def test_an_eye_that_stays_put_gives_no_response():
-    entries, _ = sit("saccade", {"trials": 2}, blinks=0)
+    entries, _ = sit("saccade", {"trials": 2}, check=True, blinks=0)
     for entry in entries:
         if isinstance(entry, np.ndarray):
             entry["left_x"] = 0.0
@@ -66,12 +71,41 @@ def test_an_eye_that_stays_put_gives_no_response():
 
 @pytest.mark.parametrize(("gain", "lag"), [(0.95, 0.01), (0.6, 0.07)])
 def test_pursuit_gain_and_lag(gain, lag):
-    said = scored(sit("pursuit", {"trials": 2}, pursuit_gain=gain, lag=lag, wobble=0)[0])
+    said = scored(sit("pursuit", {"trials": 2, "seconds": 10}, pursuit_gain=gain, lag=lag, wobble=0)[0])
     assert column(trials(said, "step-ramp"), "gain").mean() == pytest.approx(gain, abs=0.02)
     for (trial,) in (trials(said, "sinusoid"), trials(said, "lissajous")):
         assert trial.values["gain"] == pytest.approx(gain, abs=0.02)
         assert trial.values["lag"] == pytest.approx(lag, abs=0.005)
         assert (trial.values["catch_up_rate"] > 1.5) == (gain < 0.9)
+
+
+@pytest.mark.parametrize(("rate", "noise"), [(120, 0.03), (500, 0.05)])
+def test_pursuit_latency_in_a_real_trackers_noise(rate, noise):
+    entries, _ = sit("step-ramp", rate=rate, noise=noise, pursuit_latency=0.15, blinks=0)
+    found = column(trials(scored(entries), "step-ramp"), "pursuit_latency")
+    assert found == pytest.approx(0.15, abs=0.04) and found.mean() == pytest.approx(0.15, abs=0.012)
+
+
+def test_an_eye_that_does_not_set_out_has_no_pursuit_latency():
+    entries, _ = sit("step-ramp", {"trials": 3}, pursuit_gain=0, noise=0.05)
+    assert np.isnan(column(trials(scored(entries), "step-ramp"), "pursuit_latency")).all()
+
+
+def test_a_display_that_stalls_gives_the_gain_or_the_reason():
+    entries = lissajous(pursuit_gain=0.6, lag=0.04, wobble=0)
+    (trial,) = trials(scored(stalled(entries, (104.3, 104.5), (107, 107.3))), "lissajous")
+    assert (trial.values["gain"], trial.values["lag"]) == pytest.approx((0.6, 0.04), abs=0.01)
+    (trial,) = trials(scored(stalled(entries, (104, 107.5))), "lissajous")
+    assert math.isnan(trial.values["gain"]) and "stalls" in trial.withheld["gain"]
+
+
+@pytest.mark.parametrize(("rate", "hertz", "radius"), [(60, 4, 1), (500, 2.3, 0.3j), (1000, 9, 0.6 + 0.8j)])
+def test_pendular_nystagmus_through_a_saccade_and_a_blink(rate, hertz, radius):
+    gaze = simulate(movements=[fixation(3), saccade(3), fixation(3), blink(0.1), fixation(3)], rate=rate, noise=0.05)
+    swing = radius * np.sin(math.tau * hertz * gaze.t + 0j)
+    gaze.samples["x"], gaze.samples["y"] = gaze.x + swing.real, gaze.y + swing.imag
+    values = fixation_scores(gaze)
+    assert (values["pendular_frequency"], values["pendular_amplitude"]) == pytest.approx((hertz, 2 * abs(radius)), 0.05)
 
 
 @pytest.mark.parametrize(("slow", "beats"), [(2, 1.5), (-12, 3)])
@@ -80,15 +114,13 @@ def test_nystagmus(slow, beats):
     assert trial.values["slow_phase_velocity"] == pytest.approx(abs(slow), rel=0.1)
     assert trial.values["beat_rate"] == pytest.approx(beats, rel=0.1)
     assert math.cos(math.radians(trial.values["beat_direction"])) == pytest.approx(-np.sign(slow), abs=0.01)
-    assert trial.values["jerk_rate"] == 0
+    assert trial.values["jerk_rate"] == trial.values["pendular_amplitude"] == 0
 
 
 @pytest.mark.parametrize(("rate", "noise"), [(60, 0.1), (1000, 0.05)])
 def test_another_simulators_patients(rate, noise):
     def values(movements):
-        gaze = simulate(movements=movements, rate=rate, noise=noise)
-        cues = [Target(0.0, 0.0, 0.0), Marker(0.0, Open(1, "fixation").text), Marker(float(gaze.t[-1]), Close().text)]
-        return scored([*cues, gaze.samples])[0].values
+        return fixation_scores(simulate(movements=movements, rate=rate, noise=noise))
 
     upbeat = values(patients.jerk_nystagmus(20, 3j, 2.0))
     assert upbeat["slow_phase_velocity"] == pytest.approx(3 / (0.5 - 0.0276), rel=0.1)
@@ -96,7 +128,7 @@ def test_another_simulators_patients(rate, noise):
     jerking = values([fixation(0.7), *patients.square_wave_jerk(1.5), fixation(0.7)] * 6)
     assert jerking["jerk_rate"] == pytest.approx(36.4, abs=1) and jerking["beat_rate"] == 0
     still = values([fixation(10)])
-    assert still["jerk_rate"] == still["beat_rate"] == 0
+    assert still["jerk_rate"] == still["beat_rate"] == still["pendular_amplitude"] == jerking["pendular_amplitude"] == 0
 
 
 def test_square_wave_jerks_are_no_nystagmus():
@@ -109,7 +141,7 @@ def test_square_wave_jerks_are_no_nystagmus():
 def test_bcea_and_time_within_of_a_gaussian_cloud():
     entries, _ = sit("fixation", blinks=0, binocular=False)
     samples = [entry for entry in entries if isinstance(entry, np.ndarray)]
-    for entry in samples[len(samples) // 2 - 60 :]:  # after the check: a slow ellipse, whose SDs are its radii / √2
+    for entry in samples:  # a slow ellipse, whose SDs are its radii / √2
         entry["x"], entry["y"] = 1.5 * np.cos(np.pi * entry["t"]), 0.5 * np.sin(np.pi * entry["t"])
     values = trials(scored(entries), "fixation", "combined")[0].values
     assert values["bcea_68"] == pytest.approx(2.279 * np.pi * 1.5 * 0.5 / 2, rel=0.02)
@@ -119,7 +151,7 @@ def test_bcea_and_time_within_of_a_gaussian_cloud():
 
 
 def test_a_bad_calibration_withholds_sizes_but_not_times():
-    said = scored(sit("saccade", {"trials": 2}, offset=2.5, blinks=0)[0])
+    said = scored(sit("saccade", {"trials": 2}, check=True, offset=2.5, blinks=0)[0])
     assert trials(said, "accuracy")[0].values["accuracy"] == pytest.approx(2.3, abs=0.3)
     for trial in trials(said, "saccade"):
         assert math.isnan(trial.values["gain"]) and "accuracy of 1.5°" in trial.withheld["gain"]
@@ -127,7 +159,7 @@ def test_a_bad_calibration_withholds_sizes_but_not_times():
 
 
 def test_a_lost_eye_is_withheld_and_the_other_scored():
-    entries, _ = sit("fixation", SHORT)
+    entries, _ = sit("fixation", SHORT, check=True)
     for entry in entries:
         if isinstance(entry, np.ndarray):
             entry["right_x"] = np.nan
@@ -138,7 +170,7 @@ def test_a_lost_eye_is_withheld_and_the_other_scored():
 
 
 def test_a_trial_that_is_cut_short_has_no_scores():
-    entries, _ = sit("lissajous")
+    entries = lissajous(seed=0)
     said = scored(entries[: len(entries) * 3 // 4])
     assert trials(said, "lissajous")[0].withheld["gain"] == "the trial was cut short"
     assert all(math.isnan(m.sd_spatial) for m in said if m.topic == "exam.outlier" and m.final)
@@ -150,10 +182,10 @@ def test_the_engines_choice_of_eyes_is_followed(eyes):
 
 
 def test_chunking_and_other_markers_change_nothing():
-    entries, _ = sit("lissajous", SHORT)
+    entries, _ = sit("lissajous", SHORT, check=True)
     notes = [entry for entry in entries if not isinstance(entry, np.ndarray)]
     rows = np.concatenate([entry for entry in entries if isinstance(entry, np.ndarray)]).astype(log.SAMPLE)
-    noise = [Marker(120.0, "rtgaze.exam {"), Marker(120.0, "done"), Marker(100.5, Close().text)]
+    noise = [Marker(120.0, "rtgaze.exam {"), Marker(120.0, "done"), Marker(100.1, Close().text)]
     whole = scored([*notes, *noise, rows])
     assert len(whole) > 10
     assert msgspec.json.encode(whole) == msgspec.json.encode(scored(entries))

@@ -99,6 +99,15 @@ def test_the_start_of_pursuit_on_step_ramps(size, within):
     assert found["triangular_gain"] == approx(1, abs=0.02)
 
 
+def test_noise_gives_no_latency_that_no_eye_could_have():
+    t, target = clock(2, 120), targets(FRAMES[:120], 10 * np.maximum(FRAMES[:120] - 1, 0))
+    eye = np.cumsum(np.clip(100 * (t - 1.11), 0, 10)) / 120
+    found = np.array(
+        [of_span("pursuit_latency", t, eye + noise(t, 0.05, n), (), target)["pursuit_latency"] for n in range(60)]
+    )
+    assert np.nanmin(found) >= 0.05
+
+
 def test_an_eye_that_does_not_follow_has_no_latency():
     t = clock(3)
     found = through_engine("target", t, noise(t), targets(FRAMES[:180], 10 * np.maximum(FRAMES[:180] - 1, 0)))
@@ -136,6 +145,14 @@ def test_gain_is_within_two_hundredths_and_phase_within_5_ms(detector, rate, her
     assert math.isnan(found["triangular_gain"])
 
 
+def test_ramps_with_rests_between_are_no_sinusoid_that_stalled():
+    def trapezoid(t):
+        return np.clip(20 / np.pi * np.arcsin(np.sin(2 * np.pi * 0.25 * t)), -8, 8)
+
+    found = of_span("target", clock(20, 250), 0.9 * trapezoid(clock(20, 250)), (), targets(FRAMES, trapezoid(FRAMES)))
+    assert math.isnan(found["sinusoidal_gain"]) and found["triangular_gain"] == approx(0.9, abs=0.01)
+
+
 @row(3, "Sinusoidal overall gain", "Cross-correlation")
 def test_a_smooth_eye_on_a_sinusoid():
     t, omega = clock(20), 2 * np.pi * 0.5
@@ -169,12 +186,11 @@ def test_catch_up_saccades_and_the_time_to_cross():
 
 @row(3, "Error entropy")
 def test_error_entropy_is_that_of_antropy():
-    antropy = pytest.importorskip("antropy")
     t = clock(8, 50)
     error = noise(t, 0.01)
     found = of_span("target", t, 5 * t + error, (), targets(t, 5 * t))
     velocity = (error[2:] - error[:-2]) * 25
-    expected = antropy.app_entropy(velocity.real.copy()), antropy.app_entropy(velocity.imag.copy())
+    expected = 1.244177332, 1.202003072  # by antropy 0.2.3, which compiles for seconds when it is imported
     assert approximate_entropy(velocity.real) == approx(expected[0])
     assert (found["pursuit_error_entropy_x"], found["pursuit_error_entropy_y"]) == approx(expected, rel=0.02)
 
