@@ -65,7 +65,7 @@ def run_exam(
         check_new(record)
     display = _display(showing.monitor, None if observer else screen) if showing else None
     options = {"eyes": "separate", **options, "followers": {**options.get("followers", {}), "exam": {"norms": norms}}}
-    with ExitStack() as stack:
+    with ExitStack() as afterwards, ExitStack() as stack:
         if observer:
             options = plugins.plain(options)
             session = stack.enter_context(simulated_session(observer, screen, record, publish, **options))
@@ -75,6 +75,8 @@ def run_exam(
                 raise UsageError(f"gaze from {source} moves with the head; use a surface that maps it to the screen")
             if record:
                 session.start_recording(record)
+        if record:  # one that holds no exam would only keep its name from the next try
+            afterwards.callback(lambda: None if plan.begun else record.unlink())
         conductor = Conductor(plan, session, hear, showing.delay if showing else 0.0)
         if display:
             _show(conductor, screen, display, simulated=bool(observer))
@@ -83,6 +85,8 @@ def run_exam(
     conductor.listen()
     if session.status.error:
         raise Error(session.status.error)
+    if not plan.begun:
+        raise Error("the exam was stopped before it began, and nothing was stored; press Space to begin it")
     return Sitting.of(conductor.messages, norms), conductor.finished
 
 
@@ -100,7 +104,11 @@ def _check_fit(plan: Plan, screen: Screen) -> None:
 
 
 def _display(monitor: int, screen: Screen | None) -> "QScreen":
-    displays = windows.application().screens()
+    """`screen` is None for a simulated observer, whom any display will do."""
+    try:
+        displays = windows.application().screens()
+    except Error as error:
+        raise Error(f"{error}{'' if screen else ', or add --no-window'}") from None
     if not 1 <= monitor <= len(displays):
         raise UsageError(f"there is no monitor {monitor}; give a number from 1 to {len(displays)}")
     display = displays[monitor - 1]
@@ -115,7 +123,6 @@ def _show(conductor: Conductor, screen: Screen, display: "QScreen", simulated: b
     from rtgaze.stimulus.window import Stage
 
     stage = Stage(conductor, screen, display, simulated)
-    window: Any = stage.window
-    windows.run(window)
+    windows.run(stage.window)
     if stage.error:
         raise stage.error

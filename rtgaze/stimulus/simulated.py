@@ -22,7 +22,7 @@ NAP, PATIENCE = 0.001, 60.0  # seconds
 class _Watching(Source):
     """It samples only as far as the last frame, so that a busy machine cannot change what the observer does."""
 
-    can_stall = False
+    kind, can_stall = "sim", False
 
     def __init__(self, observer: Observer, screen: Screen | None) -> None:
         super().__init__("", screen, None)
@@ -43,8 +43,8 @@ class _Watching(Source):
 
 class _WatchedPump(Pump):
     def __init__(self, observer: Observer, publish: str | None, screen: Screen | None, **options: Any) -> None:
-        super().__init__("sim", publish, screen, **options)
-        self._source = self._watching = _Watching(observer, screen)
+        self._watching = _Watching(observer, screen)
+        super().__init__(self._watching, publish, screen, **options)
 
     def obey(self, request: dict[str, Any]) -> dict[str, Any]:
         reply = super().obey(request)

@@ -8,10 +8,10 @@ from PySide6.QtGui import QColor, QFont, QKeyEvent, QOpenGLContext, QPainter, QP
 from PySide6.QtOpenGL import QOpenGLWindow
 
 from rtgaze.clinic.plan import Frame
-from rtgaze.errors import Error
 from rtgaze.geometry import Screen
 from rtgaze.measures.gaze import NOWHERE
 from rtgaze.stimulus.conductor import Conductor
+from rtgaze.windows import paint_guard
 
 BACKGROUND, INK, FAINT, EYE = "#303030", "#ffffff", "#b4b4b4", "#ffb020"
 DOT, PIP = 0.25, 0.06  # radii in degrees; the dark centre gives the eye a point to hold
@@ -25,7 +25,7 @@ class Stage:
     """What is drawn and told, in either kind of window. An error ends the exam, and waits in `error`."""
 
     def __init__(self, conductor: Conductor, screen: Screen, display: QScreen, simulated: bool) -> None:
-        self.error: Error | None = None
+        self.error: Exception | None = None
         self._conductor, self._screen, self._simulated = conductor, screen, simulated
         self._begun = simulated
         self._frame: Frame | None = Frame(NOWHERE, READY, ())
@@ -43,6 +43,24 @@ class Stage:
         self._begun |= event.key() == Qt.Key.Key_Space
 
     def paint(self) -> None:
+        with paint_guard(self._fail):
+            self._paint()
+
+    def shown(self) -> None:
+        with paint_guard(self._fail):
+            if self._drawn and self._frame and not self.error:  # a frame that failed was seen by nobody
+                self._conductor.drawn(self._frame, self._conductor.session.now())
+            else:
+                self._conductor.listen()
+        self._drawn = False
+        if not self._frame:
+            QTimer.singleShot(0, self.window.close)
+
+    def _fail(self, error: Exception) -> None:
+        self.error = self.error or error
+        QTimer.singleShot(0, self.window.close)
+
+    def _paint(self) -> None:
         """A frame that is painted twice before it is shown is still told once, so that no cue is lost."""
         session = self._conductor.session
         if self._begun and not self._drawn:
@@ -60,18 +78,6 @@ class Stage:
                     self._disc(painter, complex(gaze.x, gaze.y), 2 * DOT, EYE, ring=True)
             elif not self._begun:
                 self._write(painter, self._readiness(), 0.85, 0.1, NOTE, FAINT)
-
-    def shown(self) -> None:
-        try:
-            if self._drawn and self._frame:
-                self._conductor.drawn(self._frame, self._conductor.session.now())
-            else:
-                self._conductor.listen()
-        except Error as error:
-            self.error = error
-        self._drawn = False
-        if self.error or not self._frame:
-            QTimer.singleShot(0, self.window.close)
 
     def _readiness(self) -> str:
         session = self._conductor.session

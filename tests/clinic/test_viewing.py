@@ -15,6 +15,7 @@ from rtgaze.clinic.viewing.cohort import Cohort
 from rtgaze.clinic.viewing.controls import PRIORITY, store_controls
 from rtgaze.clinic.viewing.looks import Viewing
 from rtgaze.clinic.viewing.priority import Reference
+from rtgaze.report import write_report
 from rtgaze.simulate import simulate
 from tools import score_viewing
 from tools.bench_clinic import simulated_events
@@ -167,6 +168,21 @@ def test_a_folder_from_recordings_to_report(tmp_path, capsys):
     )
     assert main(["exam", "viewing", str(tmp_path / "p.csv"), "--norms", str(norms)]) == 0
     assert capsys.readouterr().out.count("priority") > 5
+    assert main(["exam", "viewing", str(study / "glaucoma/p5/film 1.csv"), "--norms", str(norms)]) == 0
+    assert capsys.readouterr().out.count("'film 1'") > 5
+    unknown = (study / "glaucoma/p5/film 1.csv").rename(tmp_path / "trailer.csv")
+    assert main(["exam", "viewing", str(unknown), "--norms", str(norms)]) == 1
+    assert "saw no clip 'trailer'" in capsys.readouterr().err
+
+
+def test_what_stops_a_cohort_is_said_first(tmp_path):
+    (folder := tmp_path / "study/controls/p1").mkdir(parents=True)
+    for clip in "ab":
+        (folder / f"{clip}.csv").write_text("t,x,y\n" + "".join(f"{i / 100},1,2\n" for i in range(200)))
+    with pytest.raises(rtgaze.Error, match=r"^no recording could be used.*--units"):
+        write_report(tmp_path / "study", tmp_path / "page.html")
+    with pytest.raises(rtgaze.Error, match=r"cannot read .*people\.csv"):
+        write_report(tmp_path / "study", tmp_path / "page.html", people=tmp_path / "people.csv")
 
 
 def test_real_viewers(shared):

@@ -1,10 +1,14 @@
+import re
 import sys
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+import rtgaze
 from rtgaze.cli.shared import Reading, Setup
 from rtgaze.errors import Error, UsageError
 
@@ -27,49 +31,80 @@ def command(
     json: Annotated[bool, typer.Option("--json", help="Print each score as a JSON object.")] = False,
 ) -> None:
     """Show an exam, score each trial live and record it; or score a file. It measures, and does not diagnose."""
-    from rtgaze import examining
-    from rtgaze.cli.scoring import Commentary, follow_viewing, print_json, print_sitting
+    from rtgaze.cli.scoring import Commentary, print_json, print_sitting
     from rtgaze.clinic.plan import kinds_of
-    from rtgaze.stimulus.running import Showing, run_exam
+    from rtgaze.clinic.stored import check_new
 
-    hear = print_json if json else Commentary()
-    file = Path(source.removeprefix("replay:"))
-    is_file = source.startswith("replay:") or (
-        source != "sim" and (file.is_file() or (":" not in source and file.suffix))
-    )
+    hear, options, file = print_json if json else Commentary(), setup.options | reading, _file(source)
+    if name != "viewing":
+        kinds_of(name)
     if record and no_record:
         raise UsageError("--record and --no-record contradict each other; give one")
-    if not (record or no_record or is_file):
+    if file and (stimulus or record or publish):
+        raise UsageError("a file is only scored; leave out --stimulus, --record and --publish")
+    if not (record or no_record or file):
         record = Path(time.strftime(f"{'simulated-' * (source == 'sim')}{name}-%Y%m%d-%H%M%S.mcap"))
-    if name == "viewing":
-        options = setup.options | reading | {"record": record, "publish": publish or "127.0.0.1:5590"}
-        follow_viewing(file if is_file else source, norms, setup._replace(options=options), hear)
-        return
-    kinds_of(name)
-    if is_file:
-        if stimulus or record or publish:
-            raise UsageError("a file is only scored; leave out --stimulus, --record and --publish")
-        sitting = examining.score(file, name, norms=norms, screen=setup.screen, **setup.options | reading)
-        for message in sitting.trials:
-            hear(message)
-        finished = True
-    else:
-        pairs = (each.partition("=") for each in stimulus or ())
-        sitting, finished = run_exam(
-            name,
-            source,
-            screen=setup.screen,
-            stimulus={key.replace("-", "_"): value for key, _, value in pairs},
-            norms=norms,
-            record=record,
-            publish=publish,
-            showing=None if no_window else Showing(monitor, delay),
-            hear=hear,
-            **setup.options | reading,
-        )
-    if not json:
-        print_sitting(sitting)
     if record:
-        print(f"rtgaze: recorded to {record}; next: rtgaze report {record} --out {record.stem}.html", file=sys.stderr)
+        check_new(record)
+    try:
+        if name == "viewing":
+            live = {} if file else {"record": record, "publish": publish or "127.0.0.1:5590"}
+            _viewing(file or source, norms, hear, screen=setup.screen, **options | live)
+            return
+        if file:
+            from rtgaze import examining
+
+            sitting, finished = examining.score(file, name, norms=norms, screen=setup.screen, **options), True
+            for message in sitting.trials:
+                hear(message)
+        else:
+            from rtgaze.stimulus.running import Showing, run_exam
+
+            pairs = (each.partition("=") for each in stimulus or ())
+            sitting, finished = run_exam(
+                name,
+                source,
+                screen=setup.screen,
+                stimulus={key.replace("-", "_"): value for key, _, value in pairs},
+                norms=norms,
+                record=record,
+                publish=publish,
+                showing=None if no_window else Showing(monitor, delay),
+                hear=hear,
+                **options,
+            )
+        if not json:
+            print_sitting(sitting)
+    finally:
+        if record and record.exists():  # after a failure too: nothing is stored without a word
+            report = f"rtgaze report {record} --out {record.with_suffix('.html')}"
+            print(f"rtgaze: recorded to {record}; next: {report}", file=sys.stderr)
     if not finished:
         raise Error("the exam was stopped before its end; only the trials that ran are scored")
+
+
+def _file(source: str) -> Path | None:
+    """None for a tracker, whose name is a word and perhaps an address. One letter is a drive."""
+    is_tracker = re.fullmatch(r"[\w-]+|(?!replay:)[\w.-]{2,}:.*", source)
+    return (
+        None if source == "sim" or (is_tracker and not Path(source).is_file()) else Path(source.removeprefix("replay:"))
+    )
+
+
+def _viewing(source: str | Path, norms: Path | None, hear: Callable[[Any], None], **options: Any) -> None:
+    """The lab's own player shows the clips, and marks each."""
+    from rtgaze import screening
+    from rtgaze.clinic.viewing.controls import PRIORITY
+
+    controls = screening.viewing_controls(norms)
+    if isinstance(source, Path):
+        last = screening.judge_viewing(source, controls, **options)
+    else:
+        options["followers"] = {**options.get("followers", {}), PRIORITY: {"controls": controls}}
+        with rtgaze.open(source, **options) as session, suppress(KeyboardInterrupt):
+            print(f"rtgaze: mark each clip as 'clip NAME' on {session.address}; Ctrl-C stops", file=sys.stderr)
+            while message := session.wait("priority"):
+                hear(message)
+        last = [message for message in session.poll() if message.topic == "priority"]
+    for message in last:
+        hear(message)

@@ -20,6 +20,7 @@ def command(
     from rtgaze.cli.scoring import print_exclusions
     from rtgaze.clinic.stored import check_new, write_norms
     from rtgaze.clinic.viewing.controls import store_controls
+    from rtgaze.extras import require
 
     check_new(out)
     found, options = screening.members(paths), setup.options | reading
@@ -30,6 +31,7 @@ def command(
         write_norms(out, controls := store_controls(viewings))
         print(f"Stored the fixations of {controls.controls} controls on {len(controls.clips)} clips in {out}.")
         return
+    require("sklearn.decomposition", "clinic")  # before the work, not after it
     sittings = {str(each.path): examining.score(each.path, exam, screen=setup.screen, **options) for each in found}
     print_exclusions({name: each.why_no_features for name, each in sittings.items() if each.why_no_features})
     write_norms(out, norms := examining.fit(sittings))
