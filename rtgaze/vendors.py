@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from rtgaze.geometry import Floats, ray_to_degrees
 
@@ -16,9 +16,9 @@ EYELINK_HALF_MS = 0x0002  # the flag on the later of two samples that share a mi
 PUPIL_CONFIDENCE = 0.6  # Pupil Core marks no loss: below this, a position is a blink or a bad fit
 
 
-def eyelink_tracked(x: ArrayLike, y: ArrayLike, pupil: ArrayLike = math.nan) -> NDArray[np.bool_]:
+def eyelink_tracked(x: float | Floats, y: float | Floats, pupil: float | Floats = math.nan) -> Any:
     """Whether an eye has a position. A pupil of NaN, as when it was not recorded, says nothing."""
-    return np.asarray((np.abs(x) < EYELINK_MISSING) & (np.abs(y) < EYELINK_MISSING) & np.not_equal(pupil, 0))
+    return (abs(x) < EYELINK_MISSING) & (abs(y) < EYELINK_MISSING) & (pupil != 0)  # no numpy call, for single samples
 
 
 def pupil_degrees(x: ArrayLike, y: ArrayLike, z: ArrayLike) -> tuple[Floats, Floats]:

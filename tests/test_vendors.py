@@ -5,7 +5,7 @@ from rtgaze import vendors
 
 
 def test_eyelink_s_marks_of_loss():
-    tracked = vendors.eyelink_tracked([1, -32768, 1e8, 1, 1, np.nan], 5, [9, 9, 9, 0, np.nan, 9])
+    tracked = vendors.eyelink_tracked(np.array([1, -32768, 1e8, 1, 1, np.nan]), 5, np.array([9, 9, 9, 0, np.nan, 9]))
     assert tracked.tolist() == [True, False, False, False, True, False]
 
 

@@ -75,9 +75,9 @@ class EyeLink(Driver):
             self._probe_due = -math.inf
             raise Error("the link to the EyeLink is closed; check the cable and the Host PC")
         if now > self._probe_due:
-            self._probe_due = now + PROBE_PERIOD
             if (microseconds := self._link.trackerTimeUsec()) >= 0:  # a dummy link has no clock
                 self.device_clock.probed(microseconds / 1e6, now, time.perf_counter())
+            self._probe_due = now + PROBE_PERIOD
         while not self._drain():
             now = time.perf_counter()
             if now - self._heard > QUIET:

@@ -64,7 +64,7 @@ class Gazepoint(Driver):
             raise ValueError
         fields = dict(_ATTRIBUTE.findall(line))
         if line.startswith(b"<REC"):
-            count = int(fields[b"CNT"])
+            count = int(fields[b"CNT"]) % 2**32  # a wild one must not overflow the status
             self.add(float(fields[b"TIME"]), arrival, log.BOTH, self._eye(fields, b"L"), self._eye(fields, b"R"))
             self.counts["skipped"] += max(count - self._count - 1, 0) if self._count else 0
             self._count = count

@@ -32,6 +32,7 @@ class Mouse(Source):
         self._project, self._period = projector(NORM, screen), 1 / options.rate
         if sys.platform == "linux" and not {"DISPLAY", "QT_QPA_PLATFORM"} & os.environ.keys():  # Qt would abort
             raise Error("there is no X display to read the pointer from; run this on a desktop, or use the source sim")
+        os.environ.setdefault("QT_MAC_DISABLE_FOREGROUND_APPLICATION_TRANSFORM", "1")  # or it takes the keyboard
         qt = require("PySide6.QtGui", "mouse")
         self._application = qt.QGuiApplication.instance() or qt.QGuiApplication([])
         monitors = self._application.screens()

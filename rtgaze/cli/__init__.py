@@ -1,5 +1,6 @@
 """The `rtgaze` command. Each module in `commands` is a subcommand, and imports what is slow only when it runs."""
 
+import errno
 import io
 import os
 import pkgutil
@@ -16,6 +17,7 @@ from rtgaze.cli.shared import with_shared_options
 from rtgaze.errors import Error, UsageError
 
 INTERRUPTED = 130
+_READER_LEFT = errno.EINVAL if sys.platform == "win32" else errno.EPIPE  # as when piped into `head`
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -27,7 +29,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for module in pkgutil.iter_modules(commands.__path__):
         app.command(module.name)(with_shared_options(import_module(f"{commands.__name__}.{module.name}").command))
     try:
-        return app(arguments, prog_name="rtgaze", standalone_mode=False) or 0
+        status = app(arguments, prog_name="rtgaze", standalone_mode=False) or 0
+        print(end="", flush=True)  # so that a full disk is noticed here
+        return status
     except Error as error:
         print(f"rtgaze: {error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
@@ -37,9 +41,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
-    except BrokenPipeError:  # as when piped into `head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    except OSError as error:
+        if error.errno != _READER_LEFT or error.filename:
+            print(f"rtgaze: {error}; check the disk and the path", file=sys.stderr)
+        try:
+            print(end="", flush=True)
+        except OSError:  # Python would try again as it exits, and complain
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
 
 
 _WRONG_CALL = cast(type[typer.BadParameter], typer.BadParameter.__base__)  # typer does not export it by name

@@ -51,6 +51,8 @@ def _setup(
         if not equals:
             raise UsageError(f"--set {assignment} has no value; write --set NAME=VALUE")
         options[name.replace("-", "_")] = value
+    if misplaced := options.keys() & {"screen", "source"}:
+        raise UsageError(f"{min(misplaced)} cannot be set in this way; see the command's --help for where it goes")
     return Setup(_screen(geometry) if geometry else None, options | _given(detector=detector, eyes=eyes))
 
 

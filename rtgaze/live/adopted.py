@@ -10,7 +10,7 @@ from rtgaze import log
 from rtgaze.errors import Error
 from rtgaze.geometry import Screen
 from rtgaze.live import wire
-from rtgaze.live.link import Link
+from rtgaze.live.link import OVER, Link
 from rtgaze.live.pump import READ_TIMEOUT, Pump
 from rtgaze.live.remote import Owned
 from rtgaze.live.ring import Ring, RingOutput
@@ -37,10 +37,10 @@ class _Threaded(Owned):
 
     def _serve(self) -> None:
         with suppress(Error):  # the status message tells of it
-            self._pump.run(wait=True)
+            self._pump.run(owned=True)
 
     def _record(self, path: str | PathLike[str] | None) -> None:
-        self._pump.stop_recording() if path is None else self._pump.start_recording(path)
+        self._pump.record(path)
 
     def _stop(self) -> None:
         self._pump.stop()
@@ -92,12 +92,12 @@ class _Passive(Link):
     def request(self, request: dict[str, Any]) -> dict[str, Any]:
         self.receive()  # a command must not act on samples from before it was given
         if self.is_over:
-            raise Error("the source is over, so it takes no requests; open it again")
-        return {"ok": True, **self._pump.obey(wire.decode(wire.encode(request)))}
+            raise Error(OVER)
+        return {"ok": True, **self._pump.obey(wire.decode(wire.pack(request)))}
 
     def record(self, path: str | PathLike[str] | None) -> None:
         self.receive()
-        self._pump.stop_recording() if path is None else self._pump.start_recording(path)
+        self._pump.record(path)
 
     def close(self) -> None:
         if not self.is_over:

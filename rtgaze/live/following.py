@@ -82,6 +82,7 @@ class Followers:
                 while self._backlog:
                     self._input.write(pipes.frame(self._backlog.popleft()))
                 self._input.flush()
+            self._input.write(pipes.GOODBYE)
 
     def _read(self) -> None:
         with self._output:
@@ -93,17 +94,17 @@ class Followers:
 def main() -> None:
     inward, outward = pipes.claim_streams()
     requests = pipes.receive(inward)
-    with suppress(BrokenPipeError, StopIteration), outward:
-        settings, restarts = next(requests), 0
-        try:
-            following = Following(settings)
-        except Error as error:
-            pipes.send(outward, {"error": str(error)})
-            return
-        pipes.send(outward, {"error": ""})
-        for request in requests:
-            if request == _RESTART:
-                following, restarts = Following(settings), restarts + 1
-                continue
-            for message in following.feed(entries.from_fields(request))[1]:
-                pipes.send(outward, {"restarts": restarts, "topic": message.topic, "fields": message.fields()})
+    if not (settings := next(requests, None)):
+        return
+    try:
+        following, restarts = Following(settings), 0
+    except Error as error:
+        pipes.send(outward, {"error": str(error)})
+        return
+    pipes.send(outward, {"error": ""})
+    for request in requests:
+        if request == _RESTART:
+            following, restarts = Following(settings), restarts + 1
+            continue
+        for message in following.feed(entries.from_fields(request))[1]:
+            pipes.send(outward, {"restarts": restarts, "topic": message.topic, "fields": message.fields()})

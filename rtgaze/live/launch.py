@@ -10,10 +10,9 @@ from typing import IO, Any, cast
 
 import msgspec
 
-from rtgaze import plugins
 from rtgaze.errors import Error, UsageError
 from rtgaze.geometry import Screen
-from rtgaze.live import pipes
+from rtgaze.live import pipes, wire
 from rtgaze.live.remote import Owned
 from rtgaze.live.ring import Handle, Ring, RingOutput
 from rtgaze.live.session import Session
@@ -30,6 +29,8 @@ def open(source: object, *, screen: Screen | None = None, publish: str | None = 
     and `keys` are as for `rtgaze serve`; other `options` go to the source or to `Engine`, by name. The server takes
     free ports unless `publish` names an address.
     """
+    if not isinstance(screen, Screen | None):
+        raise UsageError(f"{screen!r:.80} is no screen; give rtgaze.Screen(px=..., mm=..., distance_mm=...)")
     if isinstance(detector := options.get("detector"), type):
         if detector.__module__ == "__main__":
             raise UsageError(f"the engine's process cannot import {detector.__name__}; move it to a module of its own")
@@ -38,10 +39,11 @@ def open(source: object, *, screen: Screen | None = None, publish: str | None = 
         ring = Ring.create()
         on_failure.callback(ring.close)
         if isinstance(source, str):
-            child = pipes.spawn(__name__, [ring.handle.descriptor] if ring.handle.descriptor >= 0 else [])
-            on_failure.callback(pipes.reap, child, 0.5)
             setup = {"source": source, "publish": publish, "screen": screen, "ring": ring.handle, "options": options}
-            session = Session(_Child(child, plugins.plain(setup), ring))
+            request = wire.decode(wire.pack(setup))
+            child = pipes.spawn(__name__, ring.handle.inherited)
+            on_failure.callback(pipes.reap, child, 0.5)
+            session = Session(_Child(child, request, ring))
         else:
             from rtgaze.live.adopted import adopt  # it brings numba into this process
 
@@ -69,8 +71,7 @@ class _Child(Owned):
         pipes.reap(self._process, PATIENCE)
 
     def _call(self, request: dict[str, Any]) -> dict[str, Any]:
-        with suppress(BrokenPipeError):
-            pipes.send(cast(IO[bytes], self._process.stdin), request)
+        pipes.send(cast(IO[bytes], self._process.stdin), request)
         reply = next(pipes.receive(cast(IO[bytes], self._process.stdout)), {"error": _DIED})
         if "error" in reply:
             raise (UsageError if reply.get("usage") else Error)(reply["error"])
@@ -78,25 +79,27 @@ class _Child(Owned):
 
 
 def main() -> None:
-    from rtgaze.live.pump import Pump  # numba is for the child alone
-
-    inward, outward = pipes.claim_streams()
+    inward, outward = pipes.claim_streams()  # first, since even an import may print
     requests = pipes.receive(inward)
+
+    from rtgaze.live.pump import Pump  # numba is for the child alone
 
     def refuse(error: Error) -> None:
         pipes.send(outward, {"error": str(error), "usage": isinstance(error, UsageError)})
 
     def obey_parent() -> None:
-        with suppress(BrokenPipeError):
+        try:
             for request in requests:
                 try:
-                    pump.stop_recording() if request["record"] is None else pump.start_recording(request["record"])
+                    pump.record(request["record"])
                     pipes.send(outward, {})
                 except Error as error:
                     refuse(error)
-        pump.stop()
+        finally:
+            pump.stop()
 
-    setup = next(requests)
+    if not (setup := next(requests, None)):
+        return
     try:
         screen, ring = msgspec.convert(setup["screen"], Screen | None), Ring(Handle(*setup["ring"]))
         pump = Pump(setup["source"], setup["publish"], screen, [RingOutput(ring)], **setup["options"])
@@ -105,9 +108,8 @@ def main() -> None:
         return
     listener = threading.Thread(target=obey_parent, daemon=True)
     listener.start()
-    with suppress(BrokenPipeError):
-        pipes.send(outward, {"address": pump.address})
+    pipes.send(outward, {"address": pump.address})
     gc.freeze()  # a full collection over numba's objects would hold up samples for tens of milliseconds
     with suppress(Error):  # the status message has told the parent
-        pump.run(wait=True)
+        pump.run(owned=True)
     listener.join()  # the parent may still ask, and then deserves an answer

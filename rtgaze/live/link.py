@@ -10,6 +10,8 @@ from rtgaze.live.ring import Ring
 from rtgaze.messages import Message
 from rtgaze.messages.status import Status
 
+OVER = "the source is over, so it takes no requests; open it again"
+
 
 class Link(ABC):
     address: str

@@ -4,13 +4,19 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import IO, Any
 
+from rtgaze.errors import Error
 from rtgaze.live import wire
+
+GOODBYE = bytes(4)  # an empty frame. Closing a pipe is not enough: a process that was forked meanwhile holds it open
 
 
 def spawn(module: str, descriptors: Sequence[int] = ()) -> subprocess.Popen[bytes]:
     """Run a module, never the user's script. Its input closes when we die, and Ctrl-C reaches only us."""
+    if getattr(sys, "frozen", False):  # its executable would run the experiment again, and that another
+        raise Error("a frozen program cannot start an engine; run 'rtgaze serve SOURCE', and use rtgaze.connect")
     return subprocess.Popen(
         [sys.executable, "-c", f"import sys; sys.path[:] = sys.argv[1:]; import {module} as m; m.main()", *sys.path],
         stdin=subprocess.PIPE,
@@ -22,12 +28,14 @@ def spawn(module: str, descriptors: Sequence[int] = ()) -> subprocess.Popen[byte
 
 
 def reap(child: subprocess.Popen[bytes], patience: float) -> None:
-    """Ask a child to finish by closing its input, and end it if it does not."""
-    try:
-        child.communicate(timeout=patience)
-    except subprocess.TimeoutExpired:
-        child.kill()
-        child.communicate()
+    """Ask a child to finish, and end it if it does not."""
+    assert child.stdin and child.stdout
+    with suppress(OSError), child.stdin:  # it may be dead already
+        child.stdin.write(GOODBYE)
+    with child.stdout, suppress(subprocess.TimeoutExpired):
+        child.wait(patience)
+    child.kill()
+    child.wait()
 
 
 def claim_streams() -> tuple[IO[bytes], IO[bytes]]:
@@ -48,12 +56,14 @@ def frame(fields: dict[str, Any]) -> bytes:
 
 
 def send(stream: IO[bytes], fields: dict[str, Any]) -> None:
-    stream.write(frame(fields))
-    stream.flush()
+    """If the other side has died, `receive` shows it. Windows calls that no broken pipe, but a wrong argument."""
+    with suppress(OSError):
+        stream.write(frame(fields))
+        stream.flush()
 
 
 def receive(stream: IO[bytes]) -> Iterator[dict[str, Any]]:
-    """Maps, until the other side closes or dies."""
+    """Maps, until the other side says goodbye or dies."""
     while size := int.from_bytes(stream.read(4), "little"):
         payload = stream.read(size)
         if len(payload) < size:

@@ -1,22 +1,21 @@
 """The live loop: source to engine to sockets, on one thread, so that nothing stands between a sample and its onset."""
 
-import ctypes
 import math
 import secrets
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from rtgaze import entries, log
+from rtgaze import entries, log, plugins
 from rtgaze.errors import Error, UsageError
 from rtgaze.geometry import Screen
-from rtgaze.live import wire
+from rtgaze.live import timers, wire
 from rtgaze.live.dispatch import Dispatcher, Output
 from rtgaze.live.lsl_out import LslOut
 from rtgaze.live.sockets import Sockets
@@ -26,9 +25,17 @@ from rtgaze.messages.status import State, Status
 READ_TIMEOUT = 0.005  # also the longest that a request waits
 OVERDUE = 0.25  # seconds of silence after which the engine is told the time; bursty trackers stay well under it
 TICK_PERIOD = 0.05
-CHORES_PERIOD = 0.02  # seconds between looks for new subscribers and for changes to report
+CHORES_PERIOD = 0.004  # seconds between looks for new subscribers and for changes to report
 STATUS_PERIOD = 1.0
 SUBSCRIBING = 0.1  # seconds for a first subscriber to finish subscribing
+
+
+class _Serving(plugins.Options, frozen=True):
+    """Checked like any options, since they may come as text: `--set lsl_out=false` must not publish gaze."""
+
+    record: str | None
+    keys: str | None
+    lsl_out: bool
 
 
 class Pump:
@@ -40,12 +47,14 @@ class Pump:
         publish: str | None,
         screen: Screen | None = None,
         outputs: Sequence[Output] = (),
+        /,
         *,
         record: str | PathLike[str] | None = None,
         keys: str | PathLike[str] | None = None,
         lsl_out: bool = False,
         **options: Any,
     ) -> None:
+        serving = plugins.configure(_Serving, {"record": record, "keys": keys, "lsl_out": lsl_out}, "the server")
         self._run = secrets.token_hex(8)
         self._state: State = "waiting"
         self._stopping = False
@@ -57,16 +66,16 @@ class Pump:
         self._chores_due = self._report_due = 0.0
         self._complaints: list[str] = []
         with ExitStack() as stack:
-            self._sockets = stack.enter_context(closing(Sockets(publish, keys)))
+            self._sockets = stack.enter_context(closing(Sockets(publish, serving.keys)))
             self._kind, self._source, settings = open_source(source, screen, options)
             stack.callback(self._source.close)
             self._clock = self._source.clock  # as last reported
             outputs = [*outputs, self._sockets]
-            if lsl_out:
+            if serving.lsl_out:
                 outputs.append(stack.enter_context(closing(LslOut(self._source, self._sockets.address.port))))
             self._dispatcher = stack.enter_context(closing(Dispatcher(settings, outputs)))
-            if record is not None:
-                self.start_recording(record)
+            if serving.record is not None:
+                self._start_recording(serving.record)
             self._cleanup = stack.pop_all()
         self.address = self._sockets.address.events
 
@@ -75,11 +84,17 @@ class Pump:
         """Whether the recording stopped early, as standard error and the status have said."""
         return bool(self._dispatcher.recorder and not self._dispatcher.recorder.is_running)
 
-    def run(self, wait: bool = False) -> None:
-        """Serve until the source ends or `stop` is called. With `wait`, start only once someone subscribes."""
+    def run(self, wait: bool = False, owned: bool = False) -> None:
+        """Serve until the source ends or `stop` is called.
+
+        With `wait`, start only once someone subscribes; with `owned`, once the session that started this pump has.
+        """
         try:
-            if wait:
-                self._await_subscriber()
+            if owned:
+                self._await_subscriptions(lambda topics: wire.OWNER in topics)
+            elif wait:
+                self._await_subscriptions(bool)
+                time.sleep(SUBSCRIBING)
             self.start()
             while self.turn(READ_TIMEOUT):
                 pass
@@ -89,27 +104,26 @@ class Pump:
         self.finish()
 
     def start(self) -> None:
-        if sys.platform == "win32":  # or each sleep and timed wait of this process lasts at least 15.6 ms
-            ctypes.windll.winmm.timeBeginPeriod(1)
+        timers.sharpen()
         self._source.start()
         self._state, self._heard = "streaming", time.perf_counter()
 
     def turn(self, timeout: float) -> bool:
         """Deal with whatever comes within `timeout`. False once it is time to `finish`."""
+        asked = time.perf_counter()  # silence counts up to here: a pump that is held up after this has not listened
         arrived = self._source.read(timeout)
         with self._lock:
             for entry in arrived:
                 self._take(entry)
-            now = time.perf_counter()
-            if now - self._heard > OVERDUE and self._source.can_stall:
-                self._stall(now)
+            if asked - self._heard > OVERDUE and self._source.can_stall:
+                self._stall(asked)
             self._sockets.answer(self.obey)
             self._dispatcher.relay_followers()
             if self._source.clock is not self._clock:
                 self._report()
-            elif now >= self._chores_due:
+            elif (now := time.perf_counter()) >= self._chores_due:
                 self._chores_due = now + CHORES_PERIOD
-                if self._sockets.has_new_subscriber() or now >= self._report_due or self._news() != self._reported:
+                if self._sockets.new_subscriptions() or now >= self._report_due or self._news() != self._reported:
                     self._report()
         return not self._stopping
 
@@ -129,27 +143,12 @@ class Pump:
                 recorder.close()  # first, so that whoever hears the end finds the file whole
             self._report(str(error) if isinstance(error, Error) else repr(error) if error else "")
 
-    def start_recording(self, path: str | PathLike[str]) -> None:
-        """Safe from another thread, as is `stop_recording`."""
-        if not self._stopping:
-            setup = {"source": self._kind, "screen": self._source.screen}
-            recorder, engine = self._dispatcher.prepare_recording(path, setup)
-            with self._lock:
-                if not self._stopping:
-                    self._dispatcher.start_recording(recorder, engine)
-                    self._chores_due = self._report_due = 0.0
-                    return
-            recorder.close()
-        raise Error("the source is over, so there is nothing to record; open it again")
-
-    def stop_recording(self) -> None:
-        with self._lock:
-            recorder, self._dispatcher.recorder = self._dispatcher.recorder, None
-            self._chores_due = self._report_due = 0.0
-        if recorder:
-            recorder.close()
-            if recorder.error:
-                raise Error(recorder.error)
+    def record(self, path: str | PathLike[str] | None) -> None:
+        """Start recording, or stop. Safe from another thread."""
+        if path is None:
+            self._stop_recording()
+        else:
+            self._start_recording(path)
 
     def obey(self, request: dict[str, Any]) -> dict[str, Any]:
         """Carry out a request of the control protocol, on the pump's own thread."""
@@ -167,14 +166,34 @@ class Pump:
             self._dispatcher.feed(entries.from_fields(fields))
         return reply
 
-    def _await_subscriber(self) -> None:
+    def _start_recording(self, path: str | PathLike[str]) -> None:
+        if not self._stopping:
+            setup = {"source": self._kind, "screen": self._source.screen}
+            recorder, engine = self._dispatcher.prepare_recording(path, setup)
+            with self._lock:
+                if not self._stopping:
+                    self._dispatcher.start_recording(recorder, engine)
+                    self._chores_due = self._report_due = 0.0
+                    return
+            recorder.close()
+        raise Error("the source is over, so there is nothing to record; open it again")
+
+    def _stop_recording(self) -> None:
+        with self._lock:
+            recorder, self._dispatcher.recorder = self._dispatcher.recorder, None
+            self._chores_due = self._report_due = 0.0
+        if recorder:
+            recorder.close()
+            if recorder.error:
+                raise Error(recorder.error)
+
+    def _await_subscriptions(self, suffice: Callable[[set[bytes]], bool]) -> None:
         while not self._stopping:
             with self._lock:
-                if self._sockets.has_new_subscriber():
+                if suffice(self._sockets.new_subscriptions()):
                     break
                 self._sockets.answer(self.obey)
             time.sleep(READ_TIMEOUT)
-        time.sleep(SUBSCRIBING)
 
     def _take(self, entry: log.Entry) -> None:
         if isinstance(entry, log.End):

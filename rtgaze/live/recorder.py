@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import sys
 import threading
 import time
 from collections import deque
@@ -37,7 +38,7 @@ class Recorder:
         self._writer = Writer(cast(IO[bytes], self._file), chunk_size=1 << 62, index_types=IndexType.CHUNK)
         self._channels: dict[str, int] = {}
         self._queue: deque[tuple[Fields | None, Sequence[Message | tuple[str, Fields]]]] = deque()
-        self._epoch_ns = time.time_ns() - time.perf_counter_ns()
+        self._epoch_ns = _epoch_ns()
         self._closing = threading.Event()
         self._failure = ""
         self._writer.start("rtgaze", f"rtgaze {rtgaze.__version__}")
@@ -127,6 +128,14 @@ class Recorder:
         self._failure = self._failure or f"the recording stopped early ({cause}); what came before is readable"
 
 
+def _epoch_ns() -> int:
+    """Unix time less the host's, read as the former ticks: on Windows it does so only every 15.6 ms."""
+    before = time.time_ns()
+    while (now := time.time_ns()) == before:
+        pass
+    return now - time.perf_counter_ns()
+
+
 class _File:
     """Holds in memory what the disk will not take yet, so that nothing is lost if someone makes room in time."""
 
@@ -164,6 +173,10 @@ class _File:
     def sync(self) -> None:
         with suppress(OSError, ValueError):  # not every file system can, and the file may have closed meanwhile
             os.fsync(self._raw.fileno())
+            if sys.platform == "darwin":  # where that stops at the drive's cache
+                import fcntl
+
+                fcntl.fcntl(self._raw, fcntl.F_FULLFSYNC)
 
     def close(self) -> None:
         self.sync()

@@ -17,7 +17,7 @@ from rtgaze.errors import Error, UsageError
 from rtgaze.live import keys as curve
 from rtgaze.live import wire
 from rtgaze.live.inbox import MOST_UNREAD
-from rtgaze.live.link import Link
+from rtgaze.live.link import OVER, Link
 from rtgaze.live.mirror import mirror
 from rtgaze.live.ring import Ring
 from rtgaze.live.sockets import is_readable
@@ -25,6 +25,7 @@ from rtgaze.messages.status import Status
 
 RESYNC = 10.0  # seconds between readings of another machine's clock
 QUICK_REPLY = 0.1  # seconds; a slower one says little about that clock
+FIRST_REPLY = 1.0  # but is better than none
 LAST_WORDS = 0.5  # seconds to wait for those of an engine that has stopped
 
 
@@ -49,6 +50,7 @@ class Remote(Link):
         if keys is None and not self._address.is_loopback:
             raise UsageError(f"a server beyond loopback, as {self._address.host} is, needs keys; give their folder")
         self._timeout, self._ids, self._resync_due = timeout, itertools.count(), math.inf
+        self._patience = QUICK_REPLY
         self._context = zmq.Context()
         try:
             if keys is not None:
@@ -68,12 +70,7 @@ class Remote(Link):
     def receive(self) -> None:
         if self.closed:
             return
-        while is_readable(self._events):
-            try:
-                topic, payload = self._events.recv_multipart()
-                self._hear(topic.decode(), wire.decode(payload))
-            except (*UNREADABLE, KeyError, TypeError):
-                self.inbox.missed["garbage"] += 1
+        self._hear_all()
         while is_readable(self._control):
             self._reply()
         if not self.is_over and time.perf_counter() >= self._resync_due:
@@ -86,7 +83,9 @@ class Remote(Link):
             self.receive()
 
     def post(self, request: dict[str, Any]) -> None:
-        if len(payload := wire.encode(request)) > wire.LARGEST_REQUEST:
+        if self.owned:  # another's server may be restarted, and will then have the request
+            self.check()
+        if len(payload := wire.pack(request)) > wire.LARGEST_REQUEST:
             raise UsageError(f"a request of {len(payload)} bytes is too long; keep it under 1 MB")
         try:
             self._control.send_multipart([b"", payload], zmq.NOBLOCK)
@@ -96,6 +95,8 @@ class Remote(Link):
     def request(self, request: dict[str, Any]) -> dict[str, Any]:
         if reply := self._ask(request, self._timeout):
             return reply
+        if self.owned and self.is_over:
+            raise Error(OVER)
         raise Error(f"the server at {self.address} does not answer; check that it is still running")
 
     def gaze(self) -> Ring:
@@ -115,8 +116,18 @@ class Remote(Link):
         socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 1, 5, 1
         if kind == zmq.SUB:
             socket.subscribe(b"")
+            if self.owned:
+                socket.subscribe(wire.OWNER)
         socket.connect(address)
         return socket
+
+    def _hear_all(self) -> None:
+        while is_readable(self._events):
+            try:
+                topic, payload = self._events.recv_multipart()
+                self._hear(topic.decode(), wire.decode(payload))
+            except (*UNREADABLE, KeyError, TypeError):
+                self.inbox.missed["garbage"] += 1
 
     def _hear(self, topic: str, fields: dict[str, Any]) -> None:
         self.inbox.count(topic, fields["seq"])
@@ -124,15 +135,21 @@ class Remote(Link):
             if fields["protocol"] != wire.PROTOCOL:
                 raise Error(f"the server speaks protocol {fields['protocol']}; install the same rtgaze on both sides")
             if not self.owned and (self.status is None or fields["run"] != self.status.run):
-                self._resync_due = 0.0
+                self._resync_due, self._patience = 0.0, FIRST_REPLY
         self._deliver(wire.to_message(topic, fields))
 
     def _ask(self, request: dict[str, Any], timeout: float) -> dict[str, Any] | None:
-        number = next(self._ids)
+        number, deadline = next(self._ids), time.perf_counter() + timeout
         self.post(request | {"id": number})
-        while self._control.poll(int(1e3 * timeout)):
-            if (reply := self._reply()).get("id") == number:
-                return reply
+        while time.perf_counter() < deadline:  # in short waits, since on Windows Ctrl-C does not end one
+            if self._control.poll(int(1e3 * QUICK_REPLY)):
+                if (reply := self._reply()).get("id") == number:
+                    return reply
+            elif self.owned:
+                self._hear_all()
+                self.check()
+                if self.is_over:
+                    break
         return None
 
     def _reply(self) -> dict[str, Any]:
@@ -150,15 +167,19 @@ class Remote(Link):
     def _synchronise(self) -> None:
         """Find the server's `perf_counter` from ours. A request may wait there, but a reply never does."""
         self._resync_due = time.perf_counter() + 1  # unless this succeeds
-        lowest, highest = -math.inf, math.inf
+        lowest, patience, self._patience = -math.inf, self._patience, QUICK_REPLY
         for _ in range(3):
             sent = time.perf_counter()
-            if not (reply := self._ask({"command": "time"}, QUICK_REPLY)):
+            if not (reply := self._ask({"command": "time"}, patience)):
+                break
+            lowest = max(lowest, reply["host"] - time.perf_counter())
+            if lowest <= 0 <= reply["host"] - sent and self._address.is_loopback:  # it is our own clock
+                self.host_offset, self._resync_due = 0.0, math.inf
                 return
-            lowest, highest = max(lowest, reply["host"] - time.perf_counter()), min(highest, reply["host"] - sent)
-        self.host_offset, self._resync_due = lowest, time.perf_counter() + RESYNC
-        if lowest <= 0 <= highest and self._address.is_loopback:
-            self.host_offset, self._resync_due = 0.0, math.inf
+        else:
+            self._resync_due = time.perf_counter() + RESYNC
+        if math.isfinite(lowest):
+            self.host_offset = lowest
 
 
 class Owned(Remote):
@@ -179,14 +200,14 @@ class Owned(Remote):
     def record(self, path: str | PathLike[str] | None) -> None:
         self._catch_up()
         self._record(path)
-        self._await(lambda: self.status is not None and self.status.recording == (path is not None))
+        self._await(lambda: self.status is not None and self.status.recording == (path is not None), 10 * LAST_WORDS)
 
     def close(self) -> None:
         try:
             with suppress(Error):  # closing must go on, and `poll` still tells of a failure
                 self._catch_up()
             self._stop()
-            self._await(lambda: False)
+            self._await(lambda: False, LAST_WORDS)
         finally:
             super().close()
 
@@ -196,7 +217,7 @@ class Owned(Remote):
         if not self.is_over:
             self._ask({"command": "time"}, 4 * LAST_WORDS)
 
-    def _await(self, condition: Callable[[], bool]) -> None:
-        deadline = time.perf_counter() + LAST_WORDS
+    def _await(self, condition: Callable[[], bool], patience: float) -> None:
+        deadline = time.perf_counter() + patience
         while not (condition() or self.is_over) and time.perf_counter() < deadline:
             self.wait(0.02)

@@ -7,10 +7,7 @@ nobody's death matters to the others. The memory has no name in any file system:
 
 import mmap
 import os
-import platform
-import secrets
 import sys
-import tempfile
 import threading
 from collections import namedtuple
 from typing import Any, NamedTuple
@@ -24,13 +21,15 @@ CAPACITY = 1 << 16  # half a minute at 2000 Hz
 
 _HEADER = 64  # bytes; holds the two counters
 _CLAIMED, _WRITTEN = 0, 1
+_MEMORY = "/dev/shm"  # a folder that is never written to a disk
 _ATTEMPTS = range(100)
 _SIZE = log.SAMPLE.itemsize
 _unpack = ROW.unpack_from
 
 Sample: Any = namedtuple("Sample", log.COLUMNS)  # type: ignore[misc]
 
-_REORDERS = platform.machine().lower() not in ("x86_64", "amd64")  # x86 keeps loads in order, and stores too
+_PROCESSOR = os.environ.get("PROCESSOR_ARCHITECTURE") if sys.platform == "win32" else os.uname().machine
+_REORDERS = _PROCESSOR not in ("x86_64", "AMD64")  # x86 keeps loads in order, and stores too
 _lock = threading.Lock()
 
 
@@ -49,6 +48,10 @@ class Handle(NamedTuple):
     descriptor: int = -1
     tag: str = ""
 
+    @property
+    def inherited(self) -> list[int]:
+        return [self.descriptor] if self.descriptor >= 0 else []
+
 
 class Ring:
     def __init__(self, handle: Handle) -> None:
@@ -64,11 +67,13 @@ class Ring:
     @classmethod
     def create(cls, capacity: int = CAPACITY) -> "Ring":
         if sys.platform == "win32":
-            return cls(Handle(capacity, tag=f"rtgaze-{secrets.token_hex(16)}"))
-        if sys.platform == "linux":
+            return cls(Handle(capacity, tag=f"rtgaze-{os.urandom(16).hex()}"))
+        if hasattr(os, "memfd_create"):  # not on macOS, nor in conda's Python for Linux
             descriptor = os.memfd_create("rtgaze")
         else:
-            with tempfile.TemporaryFile() as file:
+            import tempfile
+
+            with tempfile.TemporaryFile(dir=_MEMORY if os.access(_MEMORY, os.W_OK) else None) as file:
                 descriptor = os.dup(file.fileno())
         os.ftruncate(descriptor, _HEADER + capacity * _SIZE)
         return cls(Handle(capacity, descriptor))
@@ -124,8 +129,8 @@ class Ring:
         if not self._map.closed:
             self._counters.release()
             self._map.close()
-            if self.handle.descriptor >= 0:
-                os.close(self.handle.descriptor)
+            for descriptor in self.handle.inherited:
+                os.close(descriptor)
 
 
 class RingOutput(NamedTuple):

@@ -1,5 +1,6 @@
 """The client of a running engine."""
 
+import atexit
 import math
 import time
 from collections import Counter
@@ -10,7 +11,7 @@ from typing import Any
 from rtgaze import entries, log
 from rtgaze.errors import UsageError
 from rtgaze.geometry import Screen
-from rtgaze.live import wire
+from rtgaze.live import timers, wire
 from rtgaze.live.controls import Controls
 from rtgaze.live.link import Link
 from rtgaze.live.remote import Remote
@@ -33,6 +34,13 @@ def connect(
     return Session(Remote(address, keys, timeout))
 
 
+def check_topic(prefix: str) -> None:
+    """Raise unless a session can give a message whose topic starts so."""
+    topics = BY_TOPIC.keys() - {Status.topic}
+    if prefix not in topics and not any(topic.startswith(prefix) for topic in topics):
+        raise UsageError(f"no topic starts with {prefix!r}; use one of {', '.join(sorted(topics))}")
+
+
 class Session(Controls):
     """Made by `rtgaze.open` or `rtgaze.connect`. Use it from one thread."""
 
@@ -42,6 +50,9 @@ class Session(Controls):
         self._reader = Reader(link.ring) if link.ring else None
         self._closed = False
         self._ring = None if link.passive else link.ring  # one that is known to be up to date
+        timers.sharpen()
+        if link.owned:  # so that a script that quits, or fails, still leaves a whole recording
+            atexit.register(self.close)
 
     @property
     def status(self) -> Status:
@@ -93,8 +104,7 @@ class Session(Controls):
         Messages from before the time `since` are passed over, and stay for `poll` as all others do. For `onset` topics
         it is by default a tenth of a second ago, since an old onset is nothing to react to.
         """
-        if not any(known.startswith(topic) for known in BY_TOPIC.keys() - {"status"}):
-            raise UsageError(f"no topic starts with {topic!r}; use one of {', '.join(sorted(BY_TOPIC))}")
+        check_topic(topic)
         if since is None:
             since = self.now() - STALE_ONSET * self.status.clock.speed if topic.startswith("onset") else -math.inf
         link, deadline = self._link, time.perf_counter() + (math.inf if timeout is None else timeout)
@@ -137,6 +147,7 @@ class Session(Controls):
         """Leave. An engine of the session's own is flushed and stopped first."""
         if not self._closed:
             self._closed, self._ring = True, None
+            atexit.unregister(self.close)
             try:
                 self._link.close()
             finally:

@@ -58,11 +58,12 @@ class Sockets:
     def _bind(self, address: wire.Address, keys: curve.Folder | None) -> None:
         self.address = address._replace(host="127.0.0.1") if address.host in ("*", "0.0.0.0") else address
         with ExitStack() as stack:
-            context = stack.enter_context(zmq.Context())
+            context = zmq.Context()
+            stack.callback(context.term)
             context.linger = 0
             monitors = [stack.enter_context(context.socket(zmq.PAIR)) for _ in range(3)]
             if keys is not None:
-                stack.callback(curve.guard(context, keys))
+                curve.guard(context, keys)
             context.setsockopt(zmq.MAXMSGSIZE, LARGEST_FRAME)
             context.setsockopt(zmq.RCVHWM, MOST_REQUESTS)
             # Even without keys: with no domain, ZMQ takes any bytes for its oldest protocol.
@@ -99,8 +100,8 @@ class Sockets:
         _send(socket, payload)
         self._seq[topic] = seq + 1
 
-    def has_new_subscriber(self) -> bool:
-        found = False
+    def new_subscriptions(self) -> set[bytes]:
+        found = set()
         for socket in (self._events, self._gaze):
             for _ in range(MOST_REQUESTS):
                 if not is_readable(socket):
@@ -108,8 +109,8 @@ class Sockets:
                 said = socket.recv(copy=False).buffer
                 if len(said) > wire.LARGEST_REQUEST or bytes(said[:1]) not in (b"\x00", b"\x01"):
                     self._refused += 1
-                else:
-                    found |= said[0] == 1
+                elif said[0] == 1:
+                    found.add(bytes(said[1:]))
         return found
 
     def answer(self, handle: Callable[[dict[str, Any]], dict[str, Any]]) -> None:

@@ -21,7 +21,7 @@ class Source(ABC):
     One that you have made yourself can be given wherever a name can. It keeps its own screen, and is closed for you.
     """
 
-    kind: ClassVar[str] = "custom"  # what the status and a recording call such a one
+    kind = "custom"  # what the status and a recording call such a one
     Options: ClassVar[type[plugins.Options]] = plugins.Options
     can_stall: ClassVar[bool] = True  # false if silence is part of the data, as in a file
     thread_safe: ClassVar[bool] = True  # false if an adopted device may be used only on its owner's thread

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from rtgaze import log
+from rtgaze import log, plugins
 from rtgaze.entries import ROW
 from rtgaze.errors import UsageError
 from rtgaze.messages import BY_TOPIC, Message
@@ -15,6 +15,9 @@ from rtgaze.messages import BY_TOPIC, Message
 PROTOCOL = 1
 DEFAULT_ADDRESS = "tcp://127.0.0.1:5590"
 LARGEST_REQUEST = 1 << 20  # bytes
+OWNER = (
+    b"\0owner"  # no topic: the session that started an engine subscribes to it, so that the engine knows it is there
+)
 
 encode = msgspec.msgpack.Encoder().encode
 decode = msgspec.msgpack.Decoder(dict[str, Any]).decode
@@ -27,8 +30,8 @@ class Address(NamedTuple):
     port: int
 
     @classmethod
-    def parse(cls, text: str) -> "Address":
-        match = re.fullmatch(r"(?:(?:tcp://)?([\w.*-]+):)?(\d{1,5})", text)
+    def parse(cls, text: str | int) -> "Address":
+        match = re.fullmatch(r"(?:(?:tcp://)?([\w.*-]+):)?(\d{1,5})", str(text))
         if not match or not 0 < int(match[2]) < 65534:
             raise UsageError(f"{text!r} is not an address; give one like {DEFAULT_ADDRESS}, with a port below 65534")
         return cls("127.0.0.1" if match[1] in (None, "localhost") else match[1], int(match[2]))
@@ -51,6 +54,14 @@ class Address(NamedTuple):
     @property
     def control(self) -> str:
         return f"tcp://{self.host}:{self.port + 2}"
+
+
+def pack(fields: dict[str, Any]) -> bytes:
+    """`encode`, for what a user has given: it may hold numpy's numbers, paths, or something that cannot be sent."""
+    try:
+        return encode(plugins.plain(fields))
+    except (AttributeError, TypeError, ValueError, OverflowError) as error:
+        raise UsageError(f"a value cannot be sent to the engine ({error}); give text, numbers and lists") from None
 
 
 def to_message(topic: str, fields: dict[str, Any]) -> Message | None:

@@ -1,6 +1,7 @@
 """A simulator and its driver, in this process. No test may reach a vendor's discovery or its real link."""
 
 import time
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from unittest import mock
@@ -80,19 +81,42 @@ class Heard:
 
 
 @contextmanager
-def served(device, samples, form=None, faults=(), screen=SCREEN, **options):
-    """The simulator, a session on its driver, and all that the pump gave out."""
-    with ExitStack() as stack:
-        simulator = stack.enter_context(simulated(device, samples, form, faults))
-        source, heard = stack.enter_context(source_of(device, simulator)), Heard()
-        pump = Pump(source, None, screen, [heard], **{"detector": "ivt"} | simulator.options | options)
-        yield simulator, stack.enter_context(running(pump)), heard
+def rigged(device, samples, form=None, faults=(), screen=SCREEN, **options):
+    """The simulator, a pump on its driver that has not started, and all that the pump gives out."""
+    with simulated(device, samples, form, faults) as simulator, source_of(device, simulator) as source:
+        heard = Heard()
+        yield simulator, Pump(source, None, screen, [heard], **{"detector": "ivt"} | simulator.options | options), heard
 
 
-def played(device, samples, form=None, faults=(), expected=None, **options):
-    """All of `samples` through a driver: the simulator, what was heard, and the last status."""
-    with served(device, samples, form, faults, **options) as (simulator, _, heard):
+@contextmanager
+def served(*arguments, **options):
+    """The same with the pump running, and a session in its place."""
+    with rigged(*arguments, **options) as (simulator, pump, heard), running(pump) as session:
+        yield simulator, session, heard
+
+
+def play(simulator, pump, heard, expected=None):
+    """All of the samples through the driver: the simulator, what was heard, and the last status."""
+    with running(pump):
         assert simulator.finished.wait(60)
         until(lambda: len(heard.samples) >= (simulator.sent if expected is None else expected), 10)
         time.sleep(0.02)  # for any that is doubled
     return simulator, heard, heard.messages[-1]
+
+
+def played(*arguments, expected=None, **options):
+    with rigged(*arguments, **options) as rig:
+        return play(*rig, expected)
+
+
+def together(job, rigs):
+    """A future of `job(*rig)` for each of a dict of rigs. Simulators play in real time, so tests share it."""
+    futures, ready = {key: Future() for key in rigs}, {}
+    with ExitStack() as stack:
+        for key, rig in rigs.items():  # first, since making one would hold up those that are playing
+            try:
+                ready[key] = stack.enter_context(rig)
+            except (Exception, pytest.skip.Exception) as error:
+                futures[key].set_exception(error)
+        with ThreadPoolExecutor(len(rigs)) as threads:
+            return futures | {key: threads.submit(job, *rig) for key, rig in ready.items()}

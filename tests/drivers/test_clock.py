@@ -48,6 +48,15 @@ def test_probes_of_another_clock_than_the_stamps_are_not_believed():
     assert clock.to_host(-20_000, 5.0) == pytest.approx(5.0)
 
 
+def test_a_backlog_from_before_a_restart_does_not_hide_the_outage():
+    clock = DeviceClock()
+    clock.probed(100, 0, 0)
+    times = [clock.to_host(100, 0)]
+    clock.probed(7, 3, 3)
+    times += [clock.to_host(stamp, 3) for stamp in (100.01, 100.02, 6.99)]
+    assert times == pytest.approx([0, 0.01, 0.02, 2.99], abs=0.001)
+
+
 def test_samples_that_waited_through_a_long_break_keep_their_times():
     clock = DeviceClock(belief=86_400)
     clock.probed(100, 0, 0)

@@ -4,9 +4,16 @@ import subprocess
 
 import pytest
 
+import rtgaze
 from rtgaze.cli import main
 from tests.drivers.rig import looking, simulated, staring
 from tests.helpers import RTGAZE, free_port
+from tests.live.rig import open_here
+
+
+@pytest.fixture(autouse=True)
+def in_this_process(monkeypatch):
+    monkeypatch.setattr(rtgaze, "open", open_here)
 
 
 def test_simulate_says_how_to_connect_and_doctor_reports_what_it_sees(arff, capsys):
@@ -35,11 +42,12 @@ def test_doctor_notices_gaze_off_the_screen(capsys):
     assert "most gaze is off the screen" in capsys.readouterr().out
 
 
-def test_a_device_without_an_open_protocol_is_served_until_its_recording_ends():
+def test_a_device_without_an_open_protocol_is_served_until_its_recording_ends(monkeypatch, capsys):
     pytest.importorskip("pylink")
-    command = [*RTGAZE, "simulate", "eyelink", "--seconds", "0.3", "--publish", str(free_port())]
-    run = subprocess.run(command, capture_output=True, text=True, timeout=200)
-    assert run.returncode == 0 and "serving a simulated eyelink" in run.stderr
+    for process_wide in ("signal.signal", "gc.freeze"):
+        monkeypatch.setattr(process_wide, lambda *_: None)
+    assert main(["simulate", "eyelink", "--seconds", "0.3", "--publish", str(free_port())]) == 0
+    assert "serving a simulated eyelink" in capsys.readouterr().err
 
 
 def test_forms_and_faults_are_listed_and_checked(capsys):

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -10,8 +11,8 @@ import rtgaze
 from rtgaze import plugins
 from rtgaze.engine import Engine
 from rtgaze.offline import Result
-from tests.drivers.rig import DEVICES, NEEDS, SCREEN, looking, played, real, served, staring
-from tests.helpers import free_port, of, topics, until
+from tests.drivers.rig import DEVICES, NEEDS, SCREEN, looking, play, real, rigged, staring, together
+from tests.helpers import free_port, of, running, topics, until
 
 # What each protocol's numbers can hold: degrees, and seconds.
 PRECISION = {"gazepoint": (5e-4, 1e-5), "neon": (1e-5, 2e-5), "tobii": (1e-9, 2e-6)}
@@ -21,10 +22,17 @@ def test_the_contract_covers_every_simulator():
     assert set(plugins.installed("simulator")) == set(DEVICES) <= set(plugins.installed("source"))
 
 
-@pytest.mark.parametrize("device", DEVICES)
-def test_a_recording_arrives_whole_and_gives_the_events_of_replay(device):
+@pytest.fixture(scope="module")
+def recording():
     gaze = looking(2, 500) if real() is None else real()
-    simulator, heard, status = played(device, gaze, "all" if device == "neon" else None, expected=len(gaze))
+    rigs = {device: rigged(device, gaze, "all" if device == "neon" else None) for device in DEVICES}
+    return gaze, together(partial(play, expected=len(gaze)), rigs)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_recording_arrives_whole_and_gives_the_events_of_replay(recording, device):
+    gaze, plays = recording
+    simulator, heard, status = plays[device].result()
     degrees, seconds = PRECISION.get(device, (1e-9, 1e-6))
     got = heard.samples
     assert len(got) == len(gaze) and not any(status.dropped.values())
@@ -43,23 +51,39 @@ def test_a_recording_arrives_whole_and_gives_the_events_of_replay(device):
         assert one.amplitude == pytest.approx(other.amplitude, abs=4 * degrees)
 
 
-@pytest.mark.parametrize("fault", ["stall", "outage"])
-@pytest.mark.parametrize("device", DEVICES)
-def test_an_interruption_is_reported_and_is_a_loss_never_a_saccade(device, fault):
-    gaze = staring(60)
-    for name in ("left_x", "right_x"):
-        gaze[name][gaze["t"] > 1.5] += 12  # the eyes move while nobody sees
-    with served(device, gaze, faults=[fault]) as (simulator, session, heard):
-        loss = session.wait(
-            "event.loss", timeout=30, since=until(lambda: simulator.started > 0 and simulator.started + 2)
-        )
-        assert loss and loss.duration >= 0.99
+STALLS = [(device, "stall") for device in DEVICES]
+OUTAGES = [*((device, "outage") for device in DEVICES), ("lsl", "outage no-source-id"), ("neon", "silent-end")]
+
+
+def recover(simulator, pump, heard):
+    with running(pump) as session:
+        since = until(lambda: simulator.started > 0 and simulator.started + 2)
+        loss = session.wait("event.loss", timeout=30, since=since)
         until(lambda: session.status.state == "streaming" and not session.status.error)
         assert abs(session.now() - heard.samples["t"][-1]) < 0.5
+    return loss, heard
+
+
+@cache
+def interrupted(are_stalls):
+    """In two groups, since a process can hold only one simulated EyeLink or Tobii."""
+    gaze, rigs = staring(60), {}
+    for name in ("left_x", "right_x"):
+        gaze[name][gaze["t"] > 1.5] += 12  # the eyes move while nobody sees
+    for device, fault in STALLS if are_stalls else OUTAGES:
+        form = "tobii" if "no-source-id" in fault else None  # for a name of its own
+        rigs[device, fault] = rigged(device, gaze, form, fault.split())
+    return together(recover, rigs)
+
+
+@pytest.mark.parametrize(("device", "fault"), STALLS + OUTAGES)
+def test_an_interruption_is_reported_and_is_a_loss_never_a_saccade(device, fault):
+    loss, heard = interrupted(fault == "stall")[device, fault].result()
+    assert loss and loss.duration >= 0.99
     assert not {"onset.saccade", "event.saccade", "event.blink", "block"} & set(topics(heard.messages))
     stalled = next(m for m in of(heard.messages, "status") if m.state == "stalled" and m.t > loss.onset)
     assert stalled.error and stalled.t - loss.onset < 1
-    assert heard.messages[-1].device["reconnects"] >= (fault == "outage")
+    assert heard.messages[-1].device["reconnects"] >= (fault != "stall")
     assert heard.messages[-1].device["connected"]
     assert heard.samples["x"][-1] == pytest.approx(14, abs=0.01)
 

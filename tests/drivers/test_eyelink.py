@@ -82,7 +82,10 @@ def test_an_owned_link_that_breaks_or_closes_is_a_loss_and_is_left_alone():
     with simulated("eyelink", staring(60), faults=["outage"]) as host:
         link = Watched(host.source)
         with rtgaze.open(link, screen=SCREEN, detector="ivt") as gaze:
-            assert gaze.wait("event.loss", timeout=30).duration > 0.9
+            until(lambda: gaze.latest() and host.elapsed > 0.8)
+            until(lambda: host.elapsed >= 1)  # so that some samples wait in the queue right through the outage
+            loss = until(lambda: (loss := gaze.wait("event.loss", timeout=30)).duration > 0.9 and loss)
+            assert loss.onset < host.started + 1.1
             host.source.close()
             link.calls.clear()
             until(lambda: "closed" in gaze.status.error)

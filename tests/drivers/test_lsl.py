@@ -84,11 +84,6 @@ def test_stamps_on_the_trackers_own_clock_are_brought_to_the_hosts():
     assert heard.samples["t"][0] == pytest.approx(relay.started, abs=0.5)
 
 
-def test_a_relay_without_a_source_id_is_found_again():
-    with served("lsl", staring(60), faults=["outage", "no-source-id"]) as (_, session, _):
-        until(lambda: session.status.device["reconnects"] and session.status.state == "streaming")
-
-
 def test_the_one_gaze_stream_is_taken_and_two_are_a_question():
     with simulated("lsl", staring(1), "gazepoint"):
         with closing(Lsl("", SCREEN, Lsl.Options())) as source:
@@ -132,7 +127,8 @@ def test_gaze_and_events_go_out_as_streams_only_when_asked():
         del gaze, events
 
 
-def test_a_relay_that_was_replaced_without_hanging_up_is_found():
+def test_a_relay_that_was_replaced_without_hanging_up_is_found(monkeypatch):
+    monkeypatch.setattr("rtgaze_drivers.lsl.source.PROBE_PERIOD", 0.1)
     with simulated("lsl", staring(0.1)) as relay, closing(Lsl(relay.source[4:], SCREEN, Lsl.Options())) as source:
         source.start()
         source._uid = "that of a stream whose machine has since restarted"

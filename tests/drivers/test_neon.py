@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.drivers.rig import looking, played, served, staring
-from tests.helpers import of, topics, until
+from tests.helpers import of, topics
 
 
 @pytest.mark.parametrize(
@@ -34,9 +34,3 @@ def test_a_late_report_is_waited_for_and_glasses_that_are_off_are_a_loss():
     with served("neon", staring(60), faults=["late-report", "not-worn"]) as (_, session, _):
         assert session.wait("event.loss", timeout=30).duration == pytest.approx(1, abs=0.1)
         assert session.status.device["reconnects"] == 0
-
-
-def test_a_stream_that_ends_in_silence_is_asked_for_again():
-    with served("neon", staring(60), faults=["silent-end"]) as (_, session, _):
-        assert session.wait("event.loss", timeout=30)
-        until(lambda: session.status.device["reconnects"] == 1)

@@ -3,7 +3,7 @@ import pytest
 
 import rtgaze
 from rtgaze.live.pump import Pump
-from tests.drivers.rig import SCREEN, looking, played, served, simulated, staring
+from tests.drivers.rig import SCREEN, looking, play, played, rigged, served, simulated, staring, together
 from tests.helpers import of, topics, until
 
 
@@ -45,13 +45,12 @@ def test_silence_is_explained(form, fault, cause):
     assert heard.messages[-1].device["reconnects"] == 0
 
 
-@pytest.mark.parametrize(
-    ("form", "options", "topic"),
-    [("3d", {}, "event.fixation"), ("3d", {"pursuit": True}, "event.pursuit"), ("surface", {}, "event.pursuit")],
-)
-def test_slow_movement_in_the_scene_camera_is_taken_for_a_turn_of_the_head(form, options, topic):
+def test_slow_movement_in_the_scene_camera_is_taken_for_a_turn_of_the_head():
     gaze = staring(1.0)
     for name in ("x", "left_x", "right_x"):
         gaze[name] += 10 * (gaze["t"] - gaze["t"][0])
-    heard = played("pupil", gaze, form, detector="net", **options)[1]
-    assert max(of(heard.messages, "event."), key=lambda event: event.duration).topic == topic
+    cases = {"scene": ("3d", {}), "asked": ("3d", {"pursuit": True}), "surface": ("surface", {})}
+    rigs = {name: rigged("pupil", gaze, form, detector="net", **options) for name, (form, options) in cases.items()}
+    events = [of(done.result()[1].messages, "event.") for done in together(play, rigs).values()]
+    longest = [max(own, key=lambda event: event.duration).topic for own in events]
+    assert longest == ["event.fixation", "event.pursuit", "event.pursuit"]

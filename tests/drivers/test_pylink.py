@@ -12,7 +12,8 @@ from rtgaze_drivers.pylink import constants
 from rtgaze_drivers.pylink.parser import Parser
 from rtgaze_drivers.pylink.tracker import Display, SampleData
 from tests.drivers.rig import SCREEN
-from tests.helpers import free_port, of, serving, until
+from tests.helpers import free_port, of, until
+from tests.live.rig import open_here, serving_here
 
 
 @pytest.fixture(autouse=True)
@@ -70,7 +71,7 @@ def test_a_script_runs_on_a_replay_and_its_data_file_is_a_recording(arff, tmp_pa
 
 
 def test_a_script_joins_a_server_and_filters_its_events():
-    with serving("sim", "--set", "binocular=true", "--speed", 3) as (_, port):
+    with serving_here("sim", binocular=True, speed=3) as (_, port):
         tracker = pylink.EyeLink(f"tcp://127.0.0.1:{port}")
         with pytest.raises(RuntimeError, match="--record"):
             tracker.openDataFile("P01.EDF")
@@ -101,7 +102,8 @@ def test_events_alternate_and_a_flicker_of_the_label_is_none():
     assert events[7].getStartGaze() == (pylink.MISSING_DATA,) * 2 and events[7].getStartPupilSize() == 0
 
 
-def test_a_dummy_gives_no_data_and_a_failure_is_a_runtime_error():
+def test_a_dummy_gives_no_data_and_a_failure_is_a_runtime_error(monkeypatch):
+    monkeypatch.setattr(rtgaze, "open", open_here)
     dummy = pylink.EyeLink(None)
     assert (dummy.isConnected(), dummy.startRecording(1, 1, 1, 1), dummy.sendMessage("x")) == (-1, 0, 0)
     assert (dummy.getNextData(), dummy.getNewestSample(), dummy.eyeAvailable()) == (0, None, 2)

@@ -41,7 +41,8 @@ def test_without_keys_nothing_beyond_loopback_gets_as_far_as_a_socket(monkeypatc
         rtgaze.connect("lab.invalid:5590")
 
 
-def test_only_the_holder_of_a_key_is_admitted(folder, tmp_path):
+def test_only_the_holder_of_a_key_is_admitted(folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("rtgaze.live.pump.STATUS_PERIOD", 0.02)
     (client := tmp_path / "client").mkdir()
     keys.make(stranger := tmp_path / "stranger")
     shutil.copy(folder / "client.key_secret", client)
@@ -56,6 +57,20 @@ def test_only_the_holder_of_a_key_is_admitted(folder, tmp_path):
         until(lambda: gaze.status.dropped["connections"] >= 2)
 
 
+def test_each_key_in_the_folder_is_admitted_but_a_mac_s_hidden_file_is_no_key(folder, tmp_path):
+    keys.make(guest := tmp_path / "guest [2]")
+    shutil.copy(folder / "client.key", guest / "colleague.key")
+    shutil.copy(guest / "server.key", folder)
+    (guest / "._client.key").write_bytes(b"\0\5\26\7")
+    with running(Pump("sim", None, keys=guest), keys=folder) as gaze:
+        assert gaze.request("time")["ok"]
+
+
+def test_lsl_out_is_off_when_text_says_so(monkeypatch):
+    monkeypatch.setattr("rtgaze.live.pump.LslOut", None)
+    Pump("sim", None, lsl_out="false").finish()
+
+
 @pytest.mark.parametrize("name", ["server.key_secret", "client.key"])
 @pytest.mark.parametrize("text", [None, "", 'curve\n public-key = "short"\n secret-key = "short"'])
 def test_a_missing_or_broken_key_never_leaves_a_server_open(folder, name, text):
@@ -64,7 +79,8 @@ def test_a_missing_or_broken_key_never_leaves_a_server_open(folder, name, text):
         Sockets(None, folder)
 
 
-def test_garbage_and_long_messages_are_counted_on_every_socket():
+def test_garbage_and_long_messages_are_counted_on_every_socket(monkeypatch):
+    monkeypatch.setattr("rtgaze.live.pump.STATUS_PERIOD", 0.02)
     with running(Pump("sim", None)) as gaze, zmq.Context() as context:
         port, long = int(gaze.address.rpartition(":")[2]), {"command": "marker", "text": "x" * (2 << 20)}
         for offset, kind in enumerate((zmq.XSUB, zmq.XSUB, zmq.DEALER)):

@@ -20,6 +20,7 @@ from rtgaze.live.pump import Pump
 from tests.conftest import ROOT
 from tests.helpers import engines, of, running, serving, until
 from tests.live.followers import Counting
+from tests.live.rig import open_here
 
 COUNTING = {f"{Counting.__module__}:Counting": {}}
 
@@ -67,7 +68,7 @@ def test_a_recording_replays_to_what_was_heard_with_its_own_settings(recorded):
 
 
 def test_a_recording_can_be_served_again(recorded):
-    with rtgaze.open(f"replay:{recorded[0]}", speed=100, followers=COUNTING) as gaze:
+    with open_here(f"replay:{recorded[0]}", speed=100, followers=COUNTING) as gaze:
         assert of(list(gaze), "event.") == of(recorded[1], "event.")
 
 
@@ -223,10 +224,10 @@ def test_a_full_disk_is_reported_while_events_go_on(tmp_path, monkeypatch, capsy
         if freed:
             Disk.room = 1 << 30
             until(lambda: not gaze.status.error)
-            pump.stop_recording()
+            pump.record(None)
         else:
             with pytest.raises(rtgaze.Error, match=r"stopped early \(No space left"):
-                pump.stop_recording()
+                pump.record(None)
     assert "No space left" in capsys.readouterr().err
     verify([path])
     t = rtgaze.read(path).t

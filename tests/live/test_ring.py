@@ -2,7 +2,6 @@ import sys
 from contextlib import closing
 
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -40,9 +39,15 @@ def test_a_reader_gets_every_sample_or_its_exact_count(turns):
         assert not ring.written or ring.latest().t == ring.written - 1
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="passes a descriptor")
+def test_a_python_without_memfd_has_rings_too(monkeypatch):
+    monkeypatch.delattr("os.memfd_create", raising=False)
+    with closing(Ring.create(8)) as ring:
+        ring.write(numbered(0, 3))
+        assert ring.latest().t == 2
+
+
 def test_readers_never_see_a_torn_sample_and_outlive_a_killed_writer():
-    with closing(Ring.create(8)) as ring, pipes.spawn(__name__, [ring.handle.descriptor]) as writer:
+    with closing(Ring.create(8)) as ring, pipes.spawn(__name__, ring.handle.inherited) as writer:
         pipes.send(writer.stdin, {"ring": ring.handle})
         until(lambda: ring.written)
         readers, got = [Reader(ring), Reader(ring)], [0, 0]

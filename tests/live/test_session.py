@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import time
@@ -8,10 +9,14 @@ import pytest
 
 import rtgaze
 from rtgaze import log
+from rtgaze.live import pipes, remote
 from rtgaze.live.inbox import Inbox
+from rtgaze.live.pump import OVERDUE, Pump
 from rtgaze.live.source import Source
 from rtgaze.messages.stream import Marker
-from tests.helpers import engines, free_port, of, serving, topics, until
+from tests.conftest import ROOT
+from tests.helpers import engines, free_port, of, running, topics, until
+from tests.live.rig import open_here, serving_here
 
 
 def test_a_session_gives_the_messages_and_samples_of_replay(arff):
@@ -21,6 +26,8 @@ def test_a_session_gives_the_messages_and_samples_of_replay(arff):
         assert np.array_equal(gaze.samples()["label"], replayed.live_labels)
         assert (gaze.latest().t, gaze.screen.px, gaze.status.state) == (11.996, (1920, 1080), "ended")
         assert not gaze.missed
+        with pytest.raises(rtgaze.Error, match="the source is over"):
+            gaze.standing()
     assert not engines()
 
 
@@ -35,6 +42,9 @@ def test_an_experiments_calls():
         assert topics(gaze.poll())[0] == "onset.fixation"
         with pytest.raises(rtgaze.Error, match=r"no topic starts with 'saccade'"):
             gaze.wait("saccade")
+        assert gaze.request("target", x=np.float32(1), y=np.int64(2))["ok"]
+        with pytest.raises(rtgaze.Error, match="cannot be sent"):
+            gaze.mark("\udc80")
         gaze.mark("last")
     last = gaze.poll()
     assert of(last, "event.")[-1].truncated
@@ -44,25 +54,24 @@ def test_an_experiments_calls():
 
 
 def test_wait_passes_over_a_stale_onset_but_poll_keeps_it():
-    with rtgaze.open("sim") as gaze:
+    with open_here("sim") as gaze:
         first = gaze.wait("event.saccade", timeout=30)
         assert gaze.wait("onset.saccade", timeout=30).onset >= first.offset
         assert of(gaze.poll(), "onset.saccade")[0].onset < first.offset
 
 
 def test_a_looped_replay_runs_on_in_time(arff):
-    with rtgaze.open(f"replay:{arff}", speed=100, loop=True) as gaze:
+    with open_here(f"replay:{arff}", speed=100, loop=True) as gaze:
         ends = [gaze.wait("block", timeout=30).t for _ in range(2)]
         assert ends == pytest.approx([11.996, 24.092])
         assert gaze.now() >= ends[-1]
 
 
 def test_a_client_survives_a_restart():
-    port = free_port()
-    with serving("sim", port=port):
-        gaze = rtgaze.connect(f"tcp://127.0.0.1:{port}")
+    with serving_here("sim", free_port()) as (_, port):
+        gaze = rtgaze.connect(port, timeout=30)
         first_run, sample = gaze.status.run, until(gaze.latest)
-    with gaze, serving("sim", port=port):
+    with gaze, serving_here("sim", port):
         until(lambda: gaze.status.run != first_run)
         restarted = gaze.mark("again")
         assert gaze.wait("marker", timeout=30).text == "again"
@@ -71,11 +80,48 @@ def test_a_client_survives_a_restart():
 
 
 def test_a_client_that_joins_late_can_ask_for_the_regions():
-    with rtgaze.open("sim") as owner:
+    with open_here("sim") as owner:
         owner.set_regions([rtgaze.Circle("face", 1, 2, 3)])
         assert owner.wait("regions", timeout=30)
         with rtgaze.connect(owner.address) as guest:
             assert [command.regions for command in guest.standing()] == [(rtgaze.Circle("face", 1, 2, 3),)]
+
+
+def test_a_distant_server_s_clock_is_read_however_slowly_it_replies(monkeypatch):
+    class Distant(Pump):
+        def obey(self, request):
+            time.sleep(1.5 * remote.QUICK_REPLY)
+            return super().obey(request) | {"host": time.perf_counter() + 1000}
+
+    monkeypatch.setattr(remote, "FIRST_REPLY", 30)
+    with running(Distant("sim", None, detector="ivt")) as gaze:
+        assert gaze.now() == pytest.approx(time.perf_counter() + 1000, abs=30)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"), [({"screen": (1920, 1080)}, "is no screen"), ({"seed": object()}, "cannot be sent")]
+)
+def test_an_option_of_the_wrong_kind_is_explained(options, expected):
+    with pytest.raises(rtgaze.Error, match=expected):
+        rtgaze.open("sim", **options)
+
+
+def test_a_frozen_program_never_starts_itself_again(monkeypatch):
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    with pytest.raises(rtgaze.Error, match="rtgaze serve"):
+        rtgaze.open("sim")
+
+
+def main():
+    """A child that lasts until it is told to finish."""
+    list(pipes.receive(pipes.claim_streams()[0]))
+
+
+def test_a_child_finishes_though_a_forked_worker_holds_its_pipe():
+    child = pipes.spawn(__name__)
+    with os.fdopen(os.dup(child.stdin.fileno()), "wb"):
+        pipes.reap(child, 60)
+    assert child.returncode == 0
 
 
 def test_no_server_and_a_wrong_source_are_explained():
@@ -92,6 +138,9 @@ def test_a_dead_engine_is_an_error_not_a_silence():
         child.kill()
         with pytest.raises(rtgaze.Error, match="died"):
             gaze.wait("block")
+        for call in (lambda: gaze.mark("unheard"), gaze.standing, lambda: gaze.start_recording("unwritten.mcap")):
+            with pytest.raises(rtgaze.Error, match="died"):
+                call()
 
 
 def test_a_script_needs_no_main_guard_and_its_engine_dies_with_it(tmp_path):
@@ -101,9 +150,17 @@ def test_a_script_needs_no_main_guard_and_its_engine_dies_with_it(tmp_path):
     )
     with subprocess.Popen([sys.executable, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
         assert parent.stdout.readline().strip() == b"metrics"
-        (child,) = psutil.Process(parent.pid).children()
+        child = psutil.Process(parent.pid).children(recursive=True)[-1]  # on Windows, launchers come between
         parent.kill()
     until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_a_script_that_quits_without_closing_leaves_a_whole_recording(tmp_path):
+    script = "from tests.live.rig import open_here; import sys\n"
+    script += "gaze = open_here('sim', record=sys.argv[1], detector='ivt'); gaze.wait(); gaze.mark('last')"
+    subprocess.run([sys.executable, "-c", script, tmp_path / "a.mcap"], cwd=ROOT, check=True)
+    recording = rtgaze.read(tmp_path / "a.mcap")
+    assert (recording.markers[0].text, recording.info()["assumptions"]) == ("last", [])
 
 
 class Dying(Source):
@@ -123,6 +180,24 @@ def test_a_source_that_falls_silent_is_reported_and_its_events_close():
         assert gaze.wait("event.fixation", timeout=30).duration == pytest.approx(0.5)
         until(lambda: gaze.status.state == "stalled")
         assert "onset.loss" in topics(gaze.poll())
+
+
+class HeldUp(Source):
+    """Gives gaze at every read but one, after which its process gets no turn for a while."""
+
+    def start(self):
+        gaze = log.samples(100, t=time.perf_counter() + np.arange(100) / 100, x=0, y=0)
+        self._reads = iter([[gaze[:50]], [], [gaze[50:]], [log.End()]])
+
+    def read(self, timeout):
+        if not (entries := next(self._reads)):
+            time.sleep(1.2 * OVERDUE)
+        return entries
+
+
+def test_a_pump_that_is_held_up_reports_no_loss():
+    with rtgaze.open(HeldUp("", None, None), detector="ivt") as gaze:
+        assert topics(list(gaze), "event.") == ["event.fixation"]
 
 
 def test_an_inbox_counts_gaps_but_not_restarts():

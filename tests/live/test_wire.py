@@ -3,7 +3,7 @@
 import json
 import math
 import signal
-import subprocess
+import sys
 from collections import Counter
 
 import msgpack
@@ -11,7 +11,9 @@ import psutil
 import pytest
 import zmq
 
-from tests.helpers import RTGAZE, serving
+from rtgaze.cli import main
+from tests.helpers import serving
+from tests.live.rig import serving_here
 
 
 @pytest.fixture
@@ -48,37 +50,40 @@ def ask(socket, request):
     return msgpack.unpackb(socket.recv())
 
 
-def assert_live_equals_replay(dial, path):
-    with serving(f"replay:{path}", "--wait", "--speed", 20) as (server, port):
-        heard = until_ended(dial(zmq.SUB, port))
-        assert server.wait() == 0
+def assert_equals_replay(heard, path, capsys):
     counts = Counter()
     for message in heard:
         assert message.pop("seq") == counts[message["topic"]]
         counts[message["topic"]] += 1
     live = [{k: None if v != v else v for k, v in m.items()} for m in heard if m["topic"] != "status"]
-    replay = subprocess.run([*RTGAZE, "replay", path, "--json"], capture_output=True, check=True)
-    assert live == [json.loads(line) for line in replay.stdout.splitlines()]
+    assert main(["replay", str(path), "--json"]) == 0
+    assert live == [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     assert counts["event.saccade"] > 10
 
 
-def test_live_equals_replay(dial, arff):
-    assert_live_equals_replay(dial, arff)
+def test_live_equals_replay(dial, arff, capsys):
+    with serving(f"replay:{arff}", "--wait", "--speed", 50) as (server, port):
+        heard = until_ended(dial(zmq.SUB, port))
+        assert server.wait() == 0
+    assert_equals_replay(heard, arff, capsys)
 
 
-def test_live_equals_replay_on_real_gaze(dial, shared):
-    assert_live_equals_replay(dial, shared / "files/arff/deepem_labelled.arff")
+def test_live_equals_replay_on_real_gaze(dial, shared, capsys):
+    path = shared / "files/arff/deepem_labelled.arff"
+    with serving_here(f"replay:{path}", speed=50) as (_, port):
+        heard = until_ended(dial(zmq.SUB, port))
+    assert_equals_replay(heard, path, capsys)
 
 
 def test_gaze_comes_as_lists_on_the_next_port(dial):
-    with serving("sim", "--wait", "--set", "binocular=true") as (_, port):
+    with serving_here("sim", binocular=True) as (_, port):
         gaze = receive(dial(zmq.SUB, port + 1))
     assert (gaze["topic"], gaze["seq"], gaze["eyes"][0], gaze["label"][0]) == ("gaze", 0, 3, 1)
     assert gaze["x"][0] == pytest.approx((gaze["left_x"][0] + gaze["right_x"][0]) / 2)
 
 
 def test_markers_go_back_and_nonsense_is_refused_and_counted(dial):
-    with serving("sim", "--wait") as (server, port):
+    with serving_here("sim") as (pump, port):
         events, control = dial(zmq.SUB, port), dial(zmq.REQ, port + 2)
         assert receive(events)
         now = ask(control, {"command": "time", "id": 7})
@@ -88,28 +93,31 @@ def test_markers_go_back_and_nonsense_is_refused_and_counted(dial):
         nonsense = [b"", b"\xc1", [1], {"command": "end"}, {"command": [1]}, {"command": "marker", "text": 1}]
         nonsense += [{"command": "marker", "text": "", "t": math.inf}, {"command": "pause", "file": "x"}]
         assert all(ask(control, request)["error"] for request in nonsense)
-        server.send_signal(signal.SIGTERM)
+        pump.stop()
         heard = until_ended(events)
     assert [(m["t"], m["text"]) for m in heard if m["topic"] == "marker"] == [(now["t"], "één")]
     assert [(m["x"], m["y"]) for m in heard if m["topic"] == "target"] == [(1, 2)]
     assert heard[-1]["dropped"]["requests"] == len(nonsense)
 
 
-def test_a_frozen_subscriber_in_a_flood_of_gaze_costs_others_nothing_and_sees_its_gap(dial):
-    options = "--wait", "--speed", 8, "--set", "rate=10000"
-    with serving("sim", *options) as (server, port):
-        frozen, probe = dial(zmq.SUB, port + 1, rcvhwm=1, rcvbuf=4096), dial(zmq.SUB, port + 1)
+def test_a_frozen_subscriber_in_a_flood_of_gaze_costs_others_nothing_and_sees_its_gap(dial, monkeypatch):
+    monkeypatch.setattr("rtgaze.live.sockets.QUEUED_GAZE", 100)
+    with serving_here("sim", speed=100, rate=2000, detector="ivt") as (pump, port):
         events = dial(zmq.SUB, port)
-        while int(msgpack.unpackb(probe.recv_multipart()[1])["seq"]) < 12_000:
-            pass
-        assert any(receive(frozen)["seq"] != expected for expected in range(12_000))
-        server.send_signal(signal.SIGTERM)
+        frozen, probe = dial(zmq.SUB, port + 1, rcvhwm=1, rcvbuf=4096), dial(zmq.SUB, port + 1)
+        flood = 0
+        while flood < 20e6:  # bytes: more than the system's own buffers hold
+            flood += len(probe.recv_multipart()[1])
+        sent, first = receive(probe)["seq"], receive(frozen)["seq"]
+        assert any(receive(frozen)["seq"] != expected for expected in range(first + 1, sent))
+        pump.stop()
         heard = until_ended(events)
     for topic in ("event.fixation", "metrics"):
         numbers = [message["seq"] for message in heard if message["topic"] == topic]
         assert numbers == list(range(len(numbers))) != []
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a console's signal would reach the tests too")
 def test_ctrl_c_flushes_and_leaves_nothing_behind(dial):
     with serving("sim", "--wait") as (server, port):
         events = dial(zmq.SUB, port)
@@ -120,5 +128,5 @@ def test_ctrl_c_flushes_and_leaves_nothing_behind(dial):
         heard = until_ended(events)
         assert (server.wait(), server.stderr.read()) == (0, "")
     assert [m for m in heard if m["topic"].startswith("event.")][-1]["truncated"]
-    with serving("sim", port=port):
+    with serving_here("sim", port):
         pass

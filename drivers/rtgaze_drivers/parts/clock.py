@@ -58,6 +58,9 @@ class DeviceClock:
     def _anchor(self, device_t: float, arrival: float) -> None:
         if math.isnan(self.offset):
             self.offset = self._estimate(arrival - device_t)
+        elif self._last + JUMP < device_t + self._probed < arrival + JUMP:  # the samples before it were a backlog
+            self.resets += 1
+            self.offset = self._probed
         else:
             self.resets += 1
             flowing = arrival - self._arrived < JUMP
@@ -75,4 +78,4 @@ class DeviceClock:
             self._since, self._first = now, self._target
 
     def _estimate(self, soonest: float) -> float:
-        return self._probed if abs(self._probed - soonest) < self._belief else soonest
+        return self._probed if -self._belief < self._probed - soonest < self._leeway else soonest

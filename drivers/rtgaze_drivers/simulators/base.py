@@ -12,6 +12,7 @@ import numpy as np
 from rtgaze import log
 from rtgaze.errors import UsageError
 from rtgaze.geometry import Floats, Screen
+from rtgaze.live import timers
 
 LOOPBACK = "127.0.0.1"
 FAULT_LENGTH = 1.0  # seconds
@@ -114,6 +115,7 @@ class Simulator(ABC):
         return fault in self.faults and self.sent % count == count - 1
 
     def __enter__(self) -> "Simulator":
+        timers.sharpen()
         self.up()
         self._player.start()
         return self

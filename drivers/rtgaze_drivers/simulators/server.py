@@ -2,6 +2,7 @@
 
 import socket
 import socketserver
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +14,7 @@ from rtgaze_drivers.simulators.base import LOOPBACK
 class Server(socketserver.ThreadingTCPServer):
     """Calls `talk` with each connection, on a thread of its own."""
 
-    allow_reuse_address = True
+    allow_reuse_address = sys.platform != "win32"  # where it would let two servers have one port
 
     def __init__(self, port: int, talk: Callable[[socket.socket], None]) -> None:
         self._talk = talk

@@ -14,9 +14,15 @@ def command(
 ) -> None:
     """Print a running server's messages, until its source is over."""
     from rtgaze.cli.lines import describe
+    from rtgaze.live.session import check_topic
     from rtgaze.live.wire import to_json
 
+    prefixes = tuple(topic or [""])
+    for prefix in prefixes:
+        check_topic(prefix)
     with rtgaze.connect(address, keys=keys) as session:
         for message in session:
-            if message.topic.startswith(tuple(topic or [""])):
+            if message.topic.startswith(prefixes):
                 print(to_json(message) if json else describe(message), flush=True)
+        if missed := sum(count for name, count in session.missed.items() if name.startswith(prefixes)):
+            raise rtgaze.Error(f"{missed} messages were missed; read the output faster, or use 'serve --record'")

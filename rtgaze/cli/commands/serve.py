@@ -12,6 +12,11 @@ from rtgaze.cli.shared import Setup
 
 LAST_SAMPLES = 0.2  # seconds for them to arrive, once a simulator has sent them
 
+if sys.platform == "win32":
+    _HANG_UP = signal.SIGBREAK  # Ctrl-Break
+else:
+    _HANG_UP = signal.SIGHUP  # the terminal has closed
+
 
 def command(
     source: Annotated[str, typer.Argument(help="sim, replay:FILE, or a tracker; 'rtgaze doctor' lists them.")],
@@ -35,8 +40,9 @@ def serve(name: str, source: Any, publish: str, setup: Setup, wait: bool, over: 
     from rtgaze.live.pump import Pump
 
     pump = Pump(source, publish, setup.screen, **setup.options)
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda *_: pump.stop())
+    for stop in (signal.SIGINT, signal.SIGTERM, _HANG_UP):
+        if stop != _HANG_UP or signal.getsignal(stop) != signal.SIG_IGN:  # as it is under nohup
+            signal.signal(stop, lambda *_: pump.stop())
 
     def stop_when(event: threading.Event) -> None:
         event.wait()

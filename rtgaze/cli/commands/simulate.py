@@ -43,7 +43,7 @@ def command(
         flags = "--screen {:g}x{:g} --size-mm {:g}x{:g}".format(*screen.px, *screen.mm)
         flags += f" --distance-mm {screen.distance_mm:g}"
         flags += "".join(f" --set {name}={value}" for name, value in simulator.options.items())
-        source = f"'{simulator.source}'" if " " in simulator.source else simulator.source
+        source = f'"{simulator.source}"' if " " in simulator.source else simulator.source
         print(f"rtgaze: simulating {device}; it plays once you run: rtgaze serve {source} {flags}", file=sys.stderr)
         while not simulator.finished.wait(0.2):  # in short waits, so that Ctrl-C works on Windows
             pass
