@@ -1,5 +1,6 @@
 """Starting Qt and keeping it alive, for any of the windows."""
 
+import gc
 import os
 import signal
 import sys
@@ -38,6 +39,8 @@ def run(window: Any) -> None:
     with ExitStack() as stack:
         for stop in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, stop, signal.signal(stop, lambda *_: window.close()))
+        gc.freeze()  # a full collection would otherwise go through all that was imported, and drop several frames
+        stack.callback(gc.unfreeze)
         application().exec()
 
 

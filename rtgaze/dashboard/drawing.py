@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -35,26 +36,24 @@ class Sheet:
     def y(self, y: Any) -> Any:
         return y * self._transform.m22() + self._transform.dy()
 
-    def curve(self, x: Array, y: Array, ink: QColor, joined: Array | None = None, smooth: bool = True) -> None:
+    def curve(self, x: Array, y: Array, ink: QColor, joined: Array | None = None) -> None:
         """Through pixels, and broken where one is NaN or not `joined` to the next."""
         known = np.abs(x) + np.abs(y) < FAR
-        if not known.any():
-            return
-        connect = known & np.append(known[1:], False)
-        if joined is not None:
-            connect &= joined
-        if not known.all():
-            x, y, connect = x[known], y[known], connect[known]
-        path = pg.arrayToQPath(x, y, "all" if connect[:-1].all() else connect, finiteCheck=False)
+        onward = known & np.append(known[1:], False) & (True if joined is None else joined)
+        # A point in the same half pixel as the last adds only cost.
+        cells = np.rint(2 * x) + 4 * FAR * np.rint(2 * y)
+        known[1:] &= ~((cells[1:] == cells[:-1]) & onward[1:] & onward[:-1])
+        x, y, ends = x[known], y[known], np.flatnonzero(~onward[known]) + 1
+        runs = (slice(start, stop) for start, stop in pairwise([0, *ends.tolist()]) if stop > start + 1)
         painter, ratio = self.painter, self.painter.device().devicePixelRatioF()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, smooth)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(ink, 0))
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.drawPath(path)
-        # Qt strokes a hairline many times as fast as any wider line, so on a dense display we lay several side by side.
-        if ratio * self.em >= DENSE:
-            painter.drawPath(path.translated(1 / ratio, 0))
-            painter.drawPath(path.translated(0, 1 / ratio))
+        for run in runs:
+            painter.drawPolyline(line := pg.functions.arrayToQPolygonF(x[run], y[run]))
+            # Qt strokes a hairline many times as fast as a wider line, so on a dense display several lie side by side.
+            if ratio * self.em >= DENSE:
+                painter.drawPolyline(line.translated(1 / ratio, 0))
+                painter.drawPolyline(line.translated(0, 1 / ratio))
 
     def line(self, x0: float, y0: float, x1: float, y1: float, ink: QColor, dashed: bool = False) -> None:
         self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, bool(x0 != x1 and y0 != y1))
@@ -151,6 +150,7 @@ def add_plot(layout: Any, left: str = "", bottom: str = "", **options: Any) -> A
     plot.disableAutoRange()
     for side, label in (("left", left), ("bottom", bottom)):
         axis = plot.getAxis(side)
+        axis.setCacheMode(axis.CacheMode.DeviceCoordinateCache)
         axis.enableAutoSIPrefix(False)
         axis.setStyle(maxTickLevel=0, maxTextLevel=0, tickLength=4, tickAlpha=255)
         axis.setLabel(label or None)

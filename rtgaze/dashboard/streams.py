@@ -9,9 +9,9 @@ from rtgaze import log
 from rtgaze.dashboard.feed import Condition, Feed
 from rtgaze.dashboard.history import History
 from rtgaze.errors import Error
-from rtgaze.files.parts.tally import RESET
 from rtgaze.geometry import Screen
 from rtgaze.live.session import Session
+from rtgaze.measures.history import RESET
 from rtgaze.messages import Message
 from rtgaze.messages.alarms import Alarms
 from rtgaze.messages.triggers import Regions
@@ -56,7 +56,7 @@ class StreamFeed(Feed):
         except Error as error:
             self._failure = str(error)
         samples = self.session.samples()
-        if len(samples):
+        if len(samples := samples[np.abs(samples["t"]) <= log.LATEST]):
             self._sampled = now
             resets = np.flatnonzero(np.diff(samples["t"], prepend=self.history.samples.t[-1:].sum()) < -RESET)
             if len(resets) and (resets[-1] or len(self.history.samples)):

@@ -79,6 +79,6 @@ def envelope(t: Floats, values: Array, step: float) -> tuple[Floats, Array]:
     """
     if len(t) < 2 or len(t) <= 2 * (t[-1] - t[0]) / step:
         return t, values
-    starts = np.unique(t.searchsorted(np.arange(t[0] // step, t[-1] // step + 1) * step).clip(max=len(t) - 1))
+    starts = np.flatnonzero(np.diff(np.floor(t / step), prepend=-np.inf))
     extremes = [extreme.reduceat(values, starts, axis=1) for extreme in (np.fmin, np.fmax)]
     return np.repeat(t[starts], 2), np.stack(extremes, axis=2).reshape(len(values), -1)

@@ -36,7 +36,7 @@ def view(dashboard, qtbot):
         window.show()
         window.activateWindow()
         qtbot.waitUntil(window.isActiveWindow)
-        qtbot.waitUntil(lambda: window.state.condition.word in ("Live", "File"), timeout=60_000)
+        qtbot.waitUntil(lambda: window.state.condition.word in ("Live", "File", "Ended"), timeout=60_000)
         window.picture()
         return window
 

@@ -44,10 +44,24 @@ def test_without_pyqtgraph_the_demo_runs_in_the_terminal(dashboard, monkeypatch,
     assert "saccade" in out and "pip install 'rtgaze[gui]'" in err
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
-@pytest.mark.parametrize("display", [{}, {"DISPLAY": "unix:absent"}], ids=["none", "broken"])
-def test_without_a_display_the_demo_runs_in_the_terminal(dashboard, display):
+linux = pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+
+
+@linux
+def test_without_a_display_there_is_no_window(monkeypatch, capsys):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    assert main(["view"]) == 1 and "no display" in capsys.readouterr().err
+
+
+@linux
+def test_with_a_broken_display_the_demo_runs_in_the_terminal(dashboard):
     kept = {name: value for name, value in os.environ.items() if "DISPLAY" not in name and name != "QT_QPA_PLATFORM"}
     command = [*RTGAZE, "demo", "--detector", "ivt", "--seconds", "3", "--set", "speed=20"]
-    done = subprocess.run(command, env=kept | display, capture_output=True, encoding="utf-8")
+    done = subprocess.run(command, env=kept | {"DISPLAY": "unix:absent"}, capture_output=True, encoding="utf-8")
     assert done.returncode == 0 and "saccade" in done.stdout and "For the window" in done.stderr
+
+
+def test_a_window_on_a_stream_need_not_load_numba(dashboard):
+    code = "import sys, rtgaze.dashboard.app, rtgaze.dashboard.window; assert 'numba' not in sys.modules"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 import rtgaze
+from rtgaze import log
 from rtgaze.messages.exams import OutlierScore, TrialScores
+from rtgaze.messages.stream import Marker
 from rtgaze.simulate import simulate
 from rtgaze.simulate.typist import Typist
 from rtgaze.tracing import Grammar, Tracer
@@ -88,6 +90,49 @@ def test_a_clock_that_starts_again_loses_nothing(view, tmp_path):
     )
     history = window.state.history
     assert len(history.samples) == 600 and (np.diff(history.events.t) > 0).all()
+
+
+@pytest.mark.parametrize("stamp", [1e12, -1e12])
+def test_a_wild_stamp_costs_one_sample(view, tmp_path, stamp):
+    seen = simulate(3, rate=100)
+    path = as_file(tmp_path / "wild.csv", np.where(np.arange(300) == 100, stamp, seen.t), seen.x, seen.y)
+    history = view(path, detector="ivt").state.history
+    assert len(history.samples) == 299
+    assert history.events.t.tolist() == rtgaze.replay(path, detector="ivt").events["onset"].to_list()
+
+
+def test_a_marker_before_a_block_goes_with_its_clock(dashboard, arff, monkeypatch):
+    from rtgaze.dashboard.recordings import FileFeed
+
+    def entries():
+        for name in ("first", "second"):
+            yield from (Marker(0.5, name), log.samples(200, t=np.arange(200) / 100, x=0, y=0), log.Pause())
+
+    monkeypatch.setattr(recording := rtgaze.read(arff), "log", entries)
+    feed = FileFeed(recording, {"detector": "ivt"})
+    while feed.is_loading:
+        feed.update()
+    assert [(m.text, round(m.t, 2)) for m in feed.history.notes(Marker)] == [("first", 0.5), ("second", 3.49)]
+
+
+@pytest.mark.parametrize("pixels", [10, 30], ids=["plain", "dense"])
+def test_a_curve_keeps_its_peaks_and_its_gaps(dashboard, pixels):
+    from PySide6.QtCore import QRectF
+    from PySide6.QtGui import QColor, QFont, QImage, QPainter
+
+    from rtgaze.dashboard.drawing import Sheet
+
+    x = np.arange(1000) / 10
+    y = np.select([x == 20, (x > 40) & (x < 50)], [2.5, np.nan], 30.5)
+    image, font = QImage(100, 40, QImage.Format.Format_Grayscale8), QFont()
+    image.fill(0)
+    font.setPixelSize(pixels)
+    with QPainter(image) as painter:
+        painter.setFont(font)
+        Sheet(painter, QRectF(image.rect())).curve(x, y, QColor("white"), (x < 70) | (x > 80))
+    drawn = np.frombuffer(image.constBits(), np.uint8).reshape(40, 100) > 0
+    assert drawn[30, np.r_[1:19, 22:39, 52:69, 82:99]].all() and not drawn[:, np.r_[42:49, 72:79]].any()
+    assert drawn[3:30, 19:22].any(axis=1).all() and drawn[:, 10].sum() == (2 if pixels > 20 else 1)
 
 
 def test_the_four_views(view, press, tmp_path):

@@ -1,5 +1,7 @@
 """The real window on real sockets."""
 
+import math
+
 import numpy as np
 import pytest
 
@@ -12,7 +14,10 @@ from tests.helpers import free_port, of, serving
 HOSTILE = "<b>bold</b><img src=x> & more"
 
 
-def test_it_attaches_loses_the_server_and_gets_it_back(view, wait, press):
+def test_it_attaches_loses_the_server_and_gets_it_back(view, wait, press, monkeypatch):
+    from rtgaze.dashboard import streams
+
+    monkeypatch.setattr(streams, "GONE", math.inf)  # or a busy machine might miss the state before
     port = free_port()
     with serving("sim", "--detector", "ivt", "--set", "binocular=true", port=port) as (server, _):
         with rtgaze.connect(str(port)) as experiment:
@@ -28,9 +33,11 @@ def test_it_attaches_loses_the_server_and_gets_it_back(view, wait, press):
         server.kill()
         wait(lambda: state.condition.word == "No data")
         assert state.is_stale and window.status.readings()["rate"] == "–"
+        monkeypatch.setattr(streams, "GONE", streams.STALE)
         wait(lambda: state.condition.word == "No server")
         press(window, "M")
         assert "nothing was sent" in window.banner.news()[0]
+    monkeypatch.setattr(streams, "GONE", math.inf)
     first, last = state.history.first, state.history.last
     with serving("sim", "--detector", "ivt", port=port):
         wait(lambda: state.condition.word == "Live" and state.history.events.t[-1] > last)
@@ -68,9 +75,13 @@ def test_it_records_marks_and_sets_an_alarm(view, wait, press, answer, qtbot, tm
     assert main(["replay", "--verify", str(path)]) == 0
 
 
-def test_it_pauses_and_scrolls_back_while_the_stream_goes_on(view, wait, press):
+def test_every_panel_keeps_up_until_it_is_paused_and_the_stream_goes_on(view, wait, press):
     window = view("sim", detector="ivt", speed=20)
     history, head = window.state.history, window.state.playhead
+    then = history.last + 5
+    wait(lambda: window.traces.t[-1] > then and (window.scene.path.onset > then).any())
+    wait(lambda: window.events.table.model().onsets[-1] > then and window.main_sequence.points["combined"][1].size)
+
     wait(lambda: history.last - history.first > 20)
     press(window, "Space")
     stop, drawn = head.stop, window.traces.signals["x"].copy()
@@ -83,26 +94,16 @@ def test_it_pauses_and_scrolls_back_while_the_stream_goes_on(view, wait, press):
     wait(lambda: head.cursor == history.last)
 
 
-def test_every_panel_keeps_up_by_itself(view, wait):
-    window = view("sim", detector="ivt", speed=10)
-    then = window.state.history.last + 5
-    wait(lambda: window.traces.t[-1] > then and (window.scene.path.onset > then).any())
-    wait(lambda: window.events.table.model().onsets[-1] > then and window.main_sequence.points["combined"][1].size)
-
-
-def test_a_stream_whose_clock_starts_again_is_shown_afresh(view, wait, tmp_path):
-    rows = (f"{start + step / 100},{x},0\n" for start, x in ((50, 1), (0, 2)) for step in range(300))
-    (path := tmp_path / "reset.csv").write_text("time_s,x_deg,y_deg\n" + "".join(rows))
-    window = view(f"replay:{path}", detector="ivt", speed=2)
+def test_a_stream_whose_clock_starts_again_is_shown_afresh_and_says_when_it_ends(view, wait, tmp_path):
+    times = [(start + step / 100, x) for start, x in ((50, 1), (0, 2)) for step in range(300)]
+    times.insert(500, (1e12, 2))  # a wild stamp is no new clock
+    rows = "".join(f"{t},{x},0,{x},0\n" for t, x in times)
+    (path := tmp_path / "reset.csv").write_text("time_s,left_x_deg,left_y_deg,right_x_deg,right_y_deg\n" + rows)
+    window = view(f"replay:{path}", detector="ivt", speed=6, eyes="separate")
     wait(lambda: window.state.condition.word == "Ended")
     window.picture()
-    assert window.state.history.last < 4 and set(window.traces.signals["x"]) == {2}
-
-
-def test_a_source_that_ends_says_so(view, wait):
-    window = view("sim", detector="ivt", speed=4, seconds=8, eyes="separate", binocular=True)
-    wait(lambda: window.state.condition.word == "Ended")
-    window.picture()
+    history = window.state.history
+    assert history.first == 0 and history.last < 4 and set(window.traces.signals["left_x"]) == {2}
     assert list(window.traces.lanes) == ["left eye", "right eye"] and window.state.is_stale
 
 

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QMouseEvent, QWheelEvent
 
 from rtgaze import labels, log
-from rtgaze.dashboard.drawing import CENTRE, RIGHT, Canvas, Sheet, add_plot, round_up, set_ticks, steady_range
+from rtgaze.dashboard.drawing import CENTRE, DENSE, RIGHT, Canvas, Sheet, add_plot, round_up, set_ticks, steady_range
 from rtgaze.dashboard.history import SIDES, SIGNALS
 from rtgaze.dashboard.panels.base import AXIS_WIDTH, PlotPanel
 from rtgaze.dashboard.recordings import runs_of
@@ -65,6 +65,7 @@ class Traces(PlotPanel):
         self._has_pupil = False
         self._markers: list[Marker] = []
         self._laid_out: object = None
+        self._keyed: object = None
 
     def dress(self) -> None:
         super().dress()
@@ -80,7 +81,8 @@ class Traces(PlotPanel):
         if not len(history.samples):
             return
         rows = history.samples.between(head.start, head.stop + history.gap)
-        self._step = head.span / max(self._rows["x"].vb.width(), 1)
+        stroke = 2 if self.fontMetrics().height() >= DENSE else 1  # pixels; no finer detail would show
+        self._step = stroke * head.span / max(self._rows["x"].vb.width(), 1)
         names = [name for row in ROWS for name in self._curves(row)]
         values = history.samples.values[[SIGNALS.index(name) for name in names], rows]
         self.t, values = envelope(history.samples.t[rows], values, self._step)
@@ -100,7 +102,10 @@ class Traces(PlotPanel):
         for index, name in enumerate(ROWS):
             shown = [self.signals[each] for each in self._curves(name)] + list(self._targets[1][index : index + 1])
             self._fit(name, np.concatenate(shown))
-        for canvas in self._canvases:
+        if self._keyed != (key := (history.eyes, bool(history.targets))):
+            self._keyed = key
+            self._canvases[0].update()
+        for canvas in self._canvases[1:]:
             canvas.update()
 
     def _curves(self, row: str) -> list[str]:
