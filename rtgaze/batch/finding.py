@@ -16,6 +16,7 @@ from rtgaze.files.parts.file import reading
 STUDY = "rtgaze-study.json"  # marks a folder of outputs
 SUFFIXES = re.compile(r"(?i)\.(asc|edf|csv|tsv|txt|arff|coord|parquet|xdf|hdf5|h5|mcap|pldata)(\.gz)?$|\.xdfz$")
 NOTES = re.compile(r"(?i)(readme|licen[cs]e|changes|notes)\b.*|participants\.tsv")
+_UNFIT = re.compile(r"^\.|:\\|[\ud800-\udfff]")  # would hide a folder; a Windows drive; bytes that are not UTF-8
 
 
 def find(paths: Iterable[str | PathLike[str]]) -> dict[Path, Path]:
@@ -47,8 +48,8 @@ def name_outputs(found: dict[Path, Path]) -> dict[str, Path]:
         short = "_".join(path.relative_to(base).parts) or whole(path).name
         if bids := re.fullmatch(r"(.*?)(_recording-\w+)?_physio\.tsv(\.gz)?", path.name):
             short = bids[1]  # which says all that its folders do
-        forms[path] = [SUFFIXES.sub("", short) or short, short]
-        forms[path] += ["_".join([*whole(path).parent.parts[-up:], path.name]).lstrip("/\\_") for up in range(1, 9)]
+        longer = ["_".join([*whole(path).parent.parts[-up:], path.name]).lstrip("/\\_") for up in range(1, 9)]
+        forms[path] = [_UNFIT.sub("_", name) for name in (SUFFIXES.sub("", short) or short, short, *longer)]
     while clashes := {name for name, n in Counter(each[0].casefold() for each in forms.values()).items() if n > 1}:
         for path, names in forms.items():
             if names[0].casefold() in clashes:

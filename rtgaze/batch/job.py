@@ -10,6 +10,7 @@ import msgspec
 
 import rtgaze
 from rtgaze import files, plugins
+from rtgaze.batch.text import spelled
 from rtgaze.errors import Error, UsageError
 from rtgaze.geometry import Screen
 
@@ -71,7 +72,7 @@ class Job(msgspec.Struct):
         if self.overwrite:
             return None
         differing = {
-            "another file": record.source != str(self.source),
+            "another file": record.source != spelled(self.source),
             "the file as it was before": self.source.exists()
             and record.source_state != _state(self.source, record.companions),
             "other settings": record.request != self._request(),
@@ -103,7 +104,7 @@ class Job(msgspec.Struct):
         return Outcome(self.folder.name, self.source, "done", assumptions=record.info["assumptions"])
 
     def failed(self, error: str) -> Outcome:
-        return Outcome(self.folder.name, self.source, "failed", error)
+        return Outcome(self.folder.name, self.source, "failed", spelled(error))
 
     def _write(self, partial: Path) -> Record:
         from rtgaze.batch.outputs import write_outputs
@@ -111,7 +112,7 @@ class Job(msgspec.Struct):
 
         reading, settings = files.split_options(self.request.options)
         recording = files.read(self.source, screen=self.request.screen, **reading)
-        companions = list(map(str, recording.companions))
+        companions = list(map(spelled, recording.companions))
         engine, state = engine_for(recording, settings), _state(self.source, companions)
         partial.mkdir(parents=True)
         try:
@@ -119,7 +120,7 @@ class Job(msgspec.Struct):
         except Error as error:  # this file's fault, whoever raised it
             raise Error(str(error) if str(self.source) in str(error) else f"{self.source}: {error}") from None
         names = sorted(path.name for path in partial.iterdir())
-        origin = FORMAT, rtgaze.__version__, str(self.source), state
+        origin = FORMAT, rtgaze.__version__, spelled(self.source), state
         record = Record(*origin, self._request(), engine.settings, info, summary, trials, names, companions)
         write_json(partial / SETTINGS, record)
         return record

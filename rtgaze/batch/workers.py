@@ -2,15 +2,21 @@
 
 import multiprocessing
 import os
+import signal
+import sys
+import threading
+from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
 
 from rtgaze.batch.job import Job, Outcome
 from rtgaze.errors import Error, UsageError
 from rtgaze.extras import require
 
 CONNECTING = 10  # seconds
+MOST_PROCESSES = 61 if sys.platform == "win32" else sys.maxsize  # Windows cannot wait for more
 DIED = "the process that replayed {} died, perhaps for want of memory; replay it alone to see why"
 
 
@@ -19,35 +25,46 @@ def run(jobs: Sequence[Job], processes: int, cluster: str | None) -> Iterator[Ou
         return _on_cluster(jobs, cluster)
     if processes == 1 or len(jobs) < 2:
         return map(Job.run, jobs)
-    return _in_processes(sorted(jobs, key=_size, reverse=True), processes)  # so that none ends long after the rest
+    largest_first = sorted(jobs, key=_size, reverse=True)  # so that none ends long after the rest
+    return _in_processes(largest_first, min(processes, len(jobs), MOST_PROCESSES))
 
 
 def _in_processes(jobs: Sequence[Job], processes: int) -> Iterator[Outcome]:
-    context, unfinished = multiprocessing.get_context("spawn"), set()
-    pool = ProcessPoolExecutor(min(processes, len(jobs)), context, _one_thread)
-    try:
-        futures = {pool.submit(job.run): index for index, job in enumerate(jobs)}
-        for future in as_completed(futures):
-            try:
-                yield future.result()
-            except BrokenProcessPool:
-                unfinished.add(futures[future])
-    finally:
-        pool.shutdown(cancel_futures=True)
-    # A death breaks the whole pool. Those that were running are tried alone, to find the one that caused it.
-    left = [jobs[index] for index in sorted(unfinished)]
-    if left and len(jobs) == 1:
-        yield jobs[0].failed(DIED.format(jobs[0].source))
-        return
-    for job in left[:processes]:
-        done = job.without_work()
-        yield from [done] if done else _in_processes([job], 1)
-    if left[processes:]:
-        yield from _in_processes(left[processes:], processes)
+    """A job is handed over only when a process is free for it, since the pool would run it even after Ctrl-C."""
+    context, waiting = multiprocessing.get_context("spawn"), deque(jobs)
+    while waiting:
+        running: dict[Future[Outcome], Job] = {}
+        with suppress(BrokenProcessPool), ProcessPoolExecutor(processes, context, _prepare) as pool:
+            while waiting or running:
+                while waiting and len(running) < processes:
+                    future = pool.submit(_interruptibly, waiting[0])
+                    running[future] = waiting.popleft()
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    yield future.result()
+                    del running[future]
+        # A death breaks the whole pool. Those that were running are tried alone, to find the one that caused it.
+        for job in running.values():
+            outcome = job.failed(DIED.format(job.source)) if len(jobs) == 1 else job.without_work()
+            yield from [outcome] if outcome else _in_processes([job], 1)
 
 
-def _one_thread() -> None:
+def _prepare() -> None:
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
     os.environ.setdefault("POLARS_MAX_THREADS", "1")
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # or an idle process would print a traceback
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _interruptibly(job: Job) -> Outcome:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return job.run()
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _size(job: Job) -> int:

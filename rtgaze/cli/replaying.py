@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from rtgaze import batch, files, log
+from rtgaze.batch.text import spelled
 from rtgaze.cli.lines import describe
 from rtgaze.errors import Error, UsageError
 from rtgaze.geometry import Screen
@@ -20,6 +21,7 @@ MOST_ASSUMPTIONS = 20  # shown in one run
 
 def print_messages(paths: Sequence[Path], screen: Screen | None, options: dict[str, Any], json: bool) -> bool:
     """Return whether every file could be read."""
+    from rtgaze.engine.engine import as_messages
     from rtgaze.offline import engine_for
 
     reading, settings = files.split_options(options)
@@ -28,11 +30,11 @@ def print_messages(paths: Sequence[Path], screen: Screen | None, options: dict[s
         try:
             recording = files.read(path, screen=screen, **reading)
             engine = engine_for(recording, settings)
-            source = {"file": str(path)} if len(paths) > 1 else {}
+            source = {"file": spelled(path)} if len(paths) > 1 else {}
             if source and not json:
                 print(printable(f"{path}:"))
             for entry in itertools.chain(recording.log(), [log.End()]):
-                for message in engine.feed(entry):
+                for message in as_messages(engine.feed_packed(entry)):
                     if json:
                         print(msgspec.json.encode({"topic": message.topic, **message.fields(), **source}).decode())
                     elif message.topic.startswith("event."):
@@ -67,7 +69,7 @@ def write_study(paths: Sequence[Path], out: Path, screen: Screen | None, options
         outcomes = batch.run(paths, out, screen=screen, report=report, **options)
     counts = Counter(outcome.status for outcome in outcomes)
     if json:
-        print("\n".join(msgspec.json.encode(outcome, enc_hook=str).decode() for outcome in outcomes))
+        print("\n".join(msgspec.json.encode(outcome, enc_hook=spelled).decode() for outcome in outcomes))
     else:
         tally = f"{counts['done']} done, {counts['skipped']} already done, {counts['failed']} failed"
         print(f"{tally}; see {out / 'summary.csv'}")
@@ -76,7 +78,7 @@ def write_study(paths: Sequence[Path], out: Path, screen: Screen | None, options
 
 def printable(text: str) -> str:
     """Text from a file cannot drive the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", "?", text)
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
 
 
 class _Assumptions:

@@ -166,13 +166,12 @@ class Recording:
         return list(self._stream())
 
     @cached_property
-    def _gaze(self) -> Floats:
-        gaze, start = np.empty((2, len(self.t))), 0
+    def _gaze(self) -> tuple[Floats, Floats]:
+        x, y, start = np.empty_like(self.t), np.empty_like(self.t), 0
         for run in _runs(self._in_degrees()):
-            for axis, name in zip(gaze, "xy", strict=True):
-                axis[start : start + len(run)] = combined(run, name)
-            start += len(run)
-        return gaze
+            rows = slice(start, start := start + len(run))
+            x[rows], y[rows] = combined(run, "x"), combined(run, "y")
+        return x, y
 
     def _in_degrees(self) -> Iterator[Entry]:
         screen, convert = self.screen, None

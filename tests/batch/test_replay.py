@@ -1,7 +1,12 @@
 import csv
 import json
 import os
+import re
+import shlex
 import shutil
+import signal
+import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -15,6 +20,8 @@ from rtgaze.batch import outputs, workers
 from rtgaze.batch.job import Job
 from rtgaze.cli import main
 from rtgaze.simulate import simulate
+from tests.batch.jobs import Dying
+from tests.conftest import ROOT
 from tests.files import made
 
 
@@ -182,15 +189,33 @@ def test_two_jobs_write_the_same(replay, study, tmp_path):
     assert contents(tmp_path / "one") == contents(tmp_path / "two")
 
 
-class Dying(Job):
-    def run(self):
-        return os._exit(1) if self.source.name == "fatal" else self.failed("lived")
-
-
 def test_a_process_that_dies_fails_its_own_file_alone(tmp_path):
     jobs = [Dying(tmp_path / name, tmp_path / name, None, False) for name in ("a", "fatal", "b")]
     errors = {outcome.name: outcome.error[:11] for outcome in workers.run(jobs, 2, None)}
     assert errors == {"a": "lived", "fatal": "the process", "b": "lived"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs groups of processes")
+@pytest.mark.parametrize("end", ["Ctrl-C", "kill"])
+def test_workers_end_with_their_study(end):
+    command = [sys.executable, "-c", "from tests.batch import jobs; jobs.stall()"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=ROOT, start_new_session=True, **pipes) as study:
+        assert study.stdout.read(2) == b".."
+        os.killpg(study.pid, signal.SIGINT) if end == "Ctrl-C" else study.kill()
+        more, said = study.communicate(timeout=60)  # which waits for all who hold the pipes
+    assert (more, b"Traceback" in said) == (b"", False)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_hidden_or_not_utf_8(replay, arff, tmp_path):
+    shutil.copy(arff, name := os.fsdecode(b".caf\xe9.arff"))
+    outcomes = [json.loads(replay(name, "--out", "out", "--json")[1]) for _ in range(2)]
+    assert [(each["name"], each["status"]) for each in outcomes] == [("_caf_", "done"), ("_caf_", "skipped")]
+    assert rows_of("out/summary.csv")[0]["name"] == "_caf_"
+    pl.DataFrame({"t": made.T, "x_deg": 1, "y_deg": 2}).write_parquet("a")
+    status, out, _ = replay((tmp_path / "a").rename(name + ".parquet"), name, "--json")
+    assert (status, json.loads(out.splitlines()[-1])["file"]) == (0, ".caf\\udce9.arff")
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -255,6 +280,18 @@ def test_a_wrong_call_stops_the_study(replay, study, arguments, cure):
     status, _, err = replay(study, *arguments.split())
     assert (status, err.count("\n")) == (2, 1)
     assert cure in err
+
+
+def test_the_manual_s_commands_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(workers, "_in_processes", lambda jobs, _: map(Job.run, jobs))  # which has its own tests
+    shutil.copytree(ROOT / "replay_data", "replay_data")
+    for folder in (tmp_path / "study", tmp_path / "pilot/day 1"):
+        folder.mkdir(parents=True)
+        (folder / "p1.asc").write_text(made.asc().replace("go", "TRIALID 1\nMSG\t10500 TRIAL_RESULT 0"))
+    commands = re.findall(r"(?m)^rtgaze ((?:info|replay) .*)", (ROOT / "docs/files.md").read_text("utf-8"))
+    assert [main(shlex.split(command, comments=True)) for command in commands] == [0] * 5, capsys.readouterr().err
+    assert len(rows_of("measured/trials.csv")) == 1
 
 
 def test_info_lists_assumptions(tmp_path, capsys):

@@ -88,8 +88,9 @@ class Parser:
         numbers = (stacked.str.replace(",", ".", literal=True) if commas else stacked).cast(pl.Float64, strict=False)
         words = stacked.filter(is_word := numbers.is_null() & stacked.is_not_null()).unique(maintain_order=True)
         missing = next((word for word in words.head(100) if word and word.lower() in MISSING), self._style.missing)
-        is_text = (is_word & stacked.ne_missing(missing)).to_numpy().reshape(cells.width, -1).any(axis=1)
-        return _Style([name for name, text in zip(cells.columns, is_text, strict=True) if not text], commas, missing)
+        is_text = (is_word & stacked.ne_missing(missing)).to_numpy().reshape(cells.width, -1)
+        typed = [name for name, text in zip(cells.columns, is_text, strict=True) if not text.any()]
+        return _Style(typed, commas, missing)
 
     def _full_rows(self, lines: Lines) -> tuple[bytes, NDArray[np.intp]]:
         """Lines without quotes as full rows, and their numbers. Only the odd ones take a step in Python."""
@@ -97,7 +98,7 @@ class Parser:
         starts = np.append(0, np.flatnonzero(codes == ord("\n")) + 1)
         widths = 1 + np.add.reduceat(codes == ord(self._separator), starts[:-1], dtype=np.uint16)
         odd, kept = np.flatnonzero(widths != self._width), np.ones(len(widths), bool)
-        parts, done = [], 0
+        parts, done = list[bytes](), 0
         for index, start, stop in zip(odd.tolist(), starts[odd].tolist(), starts[odd + 1].tolist(), strict=True):
             row = self._full(
                 [cell.lstrip(" ") for cell in decode(text[start : stop - 1]).split(self._separator)],

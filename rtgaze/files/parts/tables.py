@@ -74,7 +74,8 @@ def tables(file: File) -> Sequence[Table]:
     import polars as pl
 
     with _whole(file), file.open() as stream:
-        table = Columnar(file, pl.scan_parquet(stream.read() if file.gzipped else file.path, glob=False))
+        can_open = not file.gzipped and str(file.path).isprintable()  # polars takes only names in UTF-8
+        table = Columnar(file, pl.scan_parquet(file.path if can_open else stream.read(), glob=False))
         if len(table.names) > MOST_COLUMNS:
             raise Error(f"{file.path} has over {MOST_COLUMNS:,} columns, the limit; export fewer")
     return [table]
@@ -129,6 +130,6 @@ def _whole(file: File) -> Iterator[None]:
 
     try:
         yield
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = str(error).partition("\n")[0]
         raise Error(f"{file.path} is not a whole Parquet table ({cause}); copy or export it again") from None
