@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from rtgaze.engine.engine import Engine
+from rtgaze.errors import Error, UsageError
 from rtgaze.evaluate import scores
-from rtgaze.evaluate.labelled import Labelled, degraded, load
+from rtgaze.evaluate.labelled import Labelled, blocks, degraded, load
 from rtgaze.geometry import Floats
-from rtgaze.labels import FIXATION, PSO, PURSUIT, SACCADE
+from rtgaze.labels import FIXATION, PSO, PURSUIT, SACCADE, UNCLASSIFIED
 from rtgaze.messages.onsets import SaccadeOnset
 from rtgaze.offline import detect
 
 __all__ = ["Agreement", "Evaluation", "Labelled", "degraded", "evaluate", "load"]
 
 CLASSES = (FIXATION, SACCADE, PURSUIT)
-
-Pairs = list[tuple[scores.Labels, scores.Labels]]  # true and found, for each recording
 
 
 @dataclass(frozen=True)
@@ -47,22 +47,30 @@ def evaluate(recordings: Iterable[Labelled], *, catch_up_is_pursuit: bool = Fals
 
     `catch_up_is_pursuit` is for coders who left catch-up saccades inside pursuit: finding one is then no error.
     """
-    settled: Pairs = []
-    live: Pairs = []
+    if Engine(**settings).settings["eyes"] == "separate":
+        raise UsageError("labelled gaze is one point at a time; leave out eyes=separate")
+    rows: list[scores.Labels] = []  # of the labelled samples: true, settled and live
     delays, alarms, minutes = [], 0, 0.0
-    for t, x, y, truth, _ in recordings:
-        result = detect(t, x, y, **settings)
-        for pairs, found in ((settled, result.labels), (live, result.live_labels)):
-            excused = catch_up_is_pursuit & (truth == PURSUIT) & (found == SACCADE)
-            pairs.append((truth[truth > 0], np.where(excused, truth, found)[truth > 0]))
+    for t, x, y, truth, subject in blocks(recordings):
+        try:
+            result = detect(t, x, y, **settings)
+        except Error as error:
+            raise Error(f"in a recording of {subject!r}, {error}") from None
+        labels = np.compress(truth > 0, [truth, result.labels, result.live_labels], axis=1).astype(np.uint8)
+        rows += [labels, np.full((3, 1), UNCLASSIFIED, np.uint8)]  # so that no event runs on into the next recording
         fired = result.times(SaccadeOnset)
-        delays += list(scores.onset_delays(t, x, y, truth, fired))
+        delays += scores.onset_delays(t, x, y, truth, fired).tolist()
         alarms += scores.false_alarms(t, truth, fired)
-        minutes += float(t[-1] - t[0]) / 60
+        minutes += scores.minutes(t, truth)
+    if not any(labels.size for labels in rows[::2]):
+        raise Error("there are no labelled samples to score; give recordings with labels from 1 to 5")
+    truth, *tiers = np.concatenate(rows, axis=1)
+    if catch_up_is_pursuit:
+        tiers = [np.where((truth == PURSUIT) & (found == SACCADE), truth, found) for found in tiers]
     caught = [delay for delay in delays if not np.isnan(delay)]
     return Evaluation(
-        _agreement(settled),
-        _agreement(live),
+        _agreement(truth, tiers[0]),
+        _agreement(truth, tiers[1]),
         onset_recall=len(caught) / len(delays) if delays else np.nan,
         onset_delay_ms=1e3 * float(np.mean(caught)) if caught else np.nan,
         false_alarms_per_minute=alarms / minutes if minutes else np.nan,
@@ -70,12 +78,13 @@ def evaluate(recordings: Iterable[Labelled], *, catch_up_is_pursuit: bool = Fals
     )
 
 
-def _agreement(pairs: Pairs) -> Agreement:
-    merged = [[np.where(labels == PSO, SACCADE, labels) for labels in pair] for pair in pairs]
-    counts = np.sum([[scores.agreement(truth, found, label) for label in CLASSES] for truth, found in merged], axis=0)
-    by_sample, by_event, by_overlap = scores.f1(counts).T
+def _agreement(truth: scores.Labels, found: scores.Labels) -> Agreement:
+    oscillation = float(scores.f1(scores.agreement(truth, found, PSO)[0]))
+    truth, found = (np.where(labels == PSO, SACCADE, labels) for labels in (truth, found))
+    by_sample, by_event, by_overlap = scores.f1(np.array([scores.agreement(truth, found, c) for c in CLASSES])).T
     present = [score for score in (*by_sample, *by_event) if not np.isnan(score)]
-    oscillation = np.sum([scores.agreement(truth, found, PSO)[0] for truth, found in pairs], axis=0)
-    table = np.sum([scores.confusion(truth, found) for truth, found in merged], axis=0)
-    mean = float(np.mean(present or np.nan))
-    return Agreement(by_sample, by_event, by_overlap, mean, scores.kappa(table), float(scores.f1(oscillation)))
+    table = scores.confusion(truth, found)
+    table[UNCLASSIFIED] = 0  # what parts the recordings
+    return Agreement(
+        by_sample, by_event, by_overlap, float(np.mean(present or np.nan)), scores.kappa(table), oscillation
+    )

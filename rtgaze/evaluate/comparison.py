@@ -14,7 +14,7 @@ from rtgaze.errors import UsageError
 from rtgaze.evaluate import Evaluation, Labelled, evaluate
 
 TIMED_SAMPLES = 200_000
-TIMED_SECONDS = 0.5  # far above the step of any system's CPU clock
+TIMED_SECONDS = 0.2  # a dozen steps of the coarsest CPU clock, which is that of Windows
 
 # Mean F1 on the whole Hollywood2 test set: Agtzidis, Startsev & Dorr 2020, Table 1.
 PUBLISHED = {

@@ -1,17 +1,21 @@
 """Recordings with labels to score against."""
 
-import zipfile
 from collections.abc import Iterable, Iterator
+from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from rtgaze import files
+from rtgaze.engine.intake import LATEST_TIME, RESET
 from rtgaze.errors import Error
 from rtgaze.evaluate.scores import Labels
 from rtgaze.geometry import Floats, Screen
 from rtgaze.labels import LOST
+
+Place = str | PathLike[str]
 
 
 class Labelled(NamedTuple):
@@ -22,16 +26,26 @@ class Labelled(NamedTuple):
     subject: str
 
 
-def load(paths: Iterable[Path], screen: Screen | None = None) -> Iterator[Labelled]:
+def load(paths: Place | Iterable[Place], screen: Screen | None = None) -> Iterator[Labelled]:
     """Labelled ARFF and npz files, and those in folders."""
-    for path in paths:
-        members = (
-            sorted(p for p in path.rglob("*") if p.suffix.lower() in (".npz", ".arff")) if path.is_dir() else [path]
-        )
+    for path in map(Path, [paths] if isinstance(paths, str | PathLike) else paths):
+        members = sorted(filter(_is_recording, path.rglob("*"))) if path.is_dir() else [path]
         if not members:
             raise Error(f"{path} holds no .npz or .arff file; name a folder of labelled recordings")
         for member in members:
             yield _from_npz(member) if member.suffix.lower() == ".npz" else _from_file(member, screen)
+
+
+def blocks(recordings: Iterable[Labelled]) -> Iterator[Labelled]:
+    """The samples that have a time, cut wherever the clock starts again, as the engine cuts them."""
+    for recording in recordings:
+        timed, subject = np.abs(recording.t) <= LATEST_TIME, recording.subject
+        if np.count_nonzero(timed) < len(timed) / 2:
+            raise Error(f"in a recording of {subject!r}, most times are NaN or beyond 1e10; give them in seconds")
+        columns = [column[timed] for column in (recording.t, recording.x, recording.y, recording.truth)]
+        cuts = np.flatnonzero(np.diff(columns[0]) < -RESET) + 1
+        for t, x, y, truth in zip(*(np.split(column, cuts) for column in columns), strict=True):
+            yield Labelled(t, x, y, truth, subject)
 
 
 def degraded(recordings: Iterable[Labelled], every: int, noise: float) -> Iterator[Labelled]:
@@ -42,13 +56,19 @@ def degraded(recordings: Iterable[Labelled], every: int, noise: float) -> Iterat
         yield Labelled(t[::every], x, y, truth[::every], subject)
 
 
+def _is_recording(path: Path) -> bool:
+    """macOS leaves a hidden `._NAME` beside each file that it copies to another kind of disk."""
+    return path.suffix.lower() in (".npz", ".arff") and not path.name.startswith(".")
+
+
 def _from_npz(path: Path) -> Labelled:
     try:
-        with np.load(path) as arrays:
+        with path.open("rb") as file, NpzFile(file) as arrays:
             t, x, y, truth = (arrays[name].astype(float) for name in ("t", "x", "y", "label"))
             subject = str(arrays.get("subject", _subject(path)))
-    except (OSError, EOFError, KeyError, ValueError, zipfile.BadZipFile) as error:
-        raise Error(f"cannot read {path} ({error}); give an npz file with arrays t, x, y and label") from None
+    except Exception as error:  # numpy parses each header as Python, and raises whatever that leads to
+        why = " ".join(str(error).split())[:100]
+        raise Error(f"cannot read {path} ({why}); give an npz file with arrays t, x, y and label") from None
     if not (
         t.ndim == 1
         and t.size

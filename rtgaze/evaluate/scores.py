@@ -1,4 +1,4 @@
-"""Agreement between two sequences of labels. Everything is a count, so that recordings pool by adding."""
+"""Agreement between two sequences of labels."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,13 @@ Runs = NDArray[np.intp]
 SMALLEST_SACCADE = 1.0  # degrees; onsets are scored on saccades at least this long
 EARLY = 0.01  # seconds by which an onset may precede its labelled saccade
 CLEAR = 0.02  # an onset further than this from any saccade or noise is a false alarm
+PAUSE = 1.0  # seconds without a labelled sample, from which that time is not scored
 
 
 def runs(mask: NDArray[np.bool_]) -> Runs:
     """The [start, stop) of each run of true values."""
-    edges = np.flatnonzero(np.diff(np.r_[False, mask, False]))
-    return np.column_stack([edges[::2], edges[1::2]])
+    padded = np.concatenate([[False], mask, [False]])
+    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)
 
 
 def confusion(truth: Labels, found: Labels) -> NDArray[np.intp]:
@@ -81,8 +82,14 @@ def onset_delays(t: Floats, x: Floats, y: Floats, truth: Labels, fired: Floats) 
     return np.where(said <= end, said - start, np.nan)
 
 
+def minutes(t: Floats, truth: Labels) -> float:
+    """The time in which a false alarm could be counted."""
+    steps = np.diff(np.concatenate([t[:1], t[truth > 0], t[-1:]]))
+    return float(steps[steps < PAUSE].sum()) / 60
+
+
 def false_alarms(t: Floats, truth: Labels, fired: Floats) -> int:
     """Onsets in the clear of fixation or pursuit, whether or not they were cancelled."""
-    eventful = t[~np.isin(truth, (FIXATION, PURSUIT))]
+    eventful = t[(truth != FIXATION) & (truth != PURSUIT)]
     padded, after = np.r_[-np.inf, eventful, np.inf], np.searchsorted(eventful, fired) + 1
     return int(np.count_nonzero((padded[after] - fired > CLEAR) & (fired - padded[after - 1] > CLEAR)))

@@ -14,15 +14,17 @@ import numpy as np
 from rtgaze import detectors
 from rtgaze.errors import Error, UsageError
 from rtgaze.evaluate import Evaluation, Labelled, evaluate
+from rtgaze.evaluate.labelled import blocks
+from rtgaze.extras import require
 from rtgaze.labels import FIXATION, SACCADE
 
-# Each takes the recordings, the path to write and a seed.
+# Each takes the recordings, the path to write and a seed. Beside it is the library that it needs.
 FITTERS = {
-    "irf": "forest:fit_irf",
-    "ihov": "forest:fit_ihov",
-    "icnn": "cnn:fit",
-    "smoothed": "smoothing:fit",
-    "net": "net:fine_tune",
+    "irf": ("forest:fit_irf", "sklearn"),
+    "ihov": ("forest:fit_ihov", "sklearn"),
+    "icnn": ("cnn:fit", "torch"),
+    "smoothed": ("smoothing:fit", "numpy"),
+    "net": ("net:fine_tune", "torch"),
 }
 HELD_OUT = 0.25  # of the people
 
@@ -51,12 +53,11 @@ def train(
     if "model" in options or options.pop("detector", name) != name:
         raise UsageError("training starts afresh, for the detector that it names; leave out model and detector")
     detectors.make(name, **options)
-    try:
-        fit = pkgutil.resolve_name(f"{__name__}.{FITTERS[name]}")
-    except ImportError as error:
-        raise Error(f"training {name} needs {error.name}; run: pip install 'rtgaze[train]'") from None
+    fitter, library = FITTERS[name]
+    require(library, "train")
+    fit = pkgutil.resolve_name(f"{__name__}.{fitter}")
     given = options if name == "smoothed" else {}  # only its fit depends on them
-    recordings = _usable(list(recordings))
+    recordings = _usable(list(blocks(recordings)))
     evaluate(recordings, detector="ivt")  # refuses wrong units now, not after a long fit
     people = sorted({recording.subject for recording in recordings})
     count = max(round(HELD_OUT * len(people)), 1) if len(people) > 1 else 0

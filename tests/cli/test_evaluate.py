@@ -11,10 +11,11 @@ from tests.detectors.required import stump
 
 
 def test_evaluate_prints_a_table_or_json(capsys, arff):
-    expected = evaluate(load([arff]), detector="ivt")
-    assert main(["evaluate", str(arff), "--detector", "ivt"]) == 0
+    expected = evaluate(load([arff]), detector="ivt", threshold=50)
+    call = ["evaluate", str(arff), "--detector", "ivt", "--set", "threshold=50"]
+    assert main(call) == 0
     assert f"{expected.settled.mean_f1:.3f}" in capsys.readouterr().out
-    assert main(["evaluate", str(arff), "--detector", "ivt", "--json"]) == 0
+    assert main([*call, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["live"]["kappa"] == expected.live.kappa
 
 
