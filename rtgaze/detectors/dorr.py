@@ -29,12 +29,12 @@ class DorrState(Struct):
 def is_still(state: DorrState, track: Track, first: int, stop: int) -> bool:
     x, y, count = state.cloud.x, state.cloud.y, gather(state.cloud, track, first, stop)
     half = count // 2
-    early, late = moments(x, y, 0, half), moments(x, y, count - half, count)
+    early, late = moments(x[:half], y[:half]), moments(x[count - half : count], y[count - half : count])
     if math.hypot(late[0] - early[0], late[1] - early[1]) > state.drift * (
         at(track, stop - half).t - at(track, first).t
     ):
         return False
-    mean_x, mean_y = moments(x, y, 0, count)[:2]
+    mean_x, mean_y = moments(x[:count], y[:count])[:2]
     for index in range(count):
         if (x[index] - mean_x) ** 2 + (y[index] - mean_y) ** 2 > state.radius**2:
             return False

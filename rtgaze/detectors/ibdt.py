@@ -6,6 +6,7 @@ from rtgaze.compiled import Struct, kernel
 from rtgaze.compiled.track import Track, at, distance, speed, window_start
 from rtgaze.detectors.contract import Detector
 from rtgaze.detectors.parts.gate import Gate, close_gate, is_saccade
+from rtgaze.detectors.parts.noise import TINY
 from rtgaze.labels import FIXATION, PURSUIT, SACCADE
 from rtgaze.plugins import NonNegative, Positive
 
@@ -77,23 +78,19 @@ def follow_drift(state: IBDTState, track: Track, index: int) -> None:
     if b.label == SACCADE:
         # Pursuit carries on through a catch-up saccade; a long one goes to something else.
         kept = state.refixation / (state.refixation + distance(a, b))
-        drift.rough_x, drift.rough_y, drift.x, drift.y = (
-            drift.rough_x * kept,
-            drift.rough_y * kept,
-            drift.x * kept,
-            drift.y * kept,
-        )
+        drift.rough_x, drift.rough_y = drift.rough_x * kept, drift.rough_y * kept
+        drift.x, drift.y = drift.x * kept, drift.y * kept
         return
     dt = b.t - a.t
     gain = dt / (state.smoothing + dt)
-    drift.rough_x += gain * ((b.x - a.x) / dt - drift.rough_x)
-    drift.rough_y += gain * ((b.y - a.y) / dt - drift.rough_y)
+    drift.rough_x += gain * ((b.x - a.x) / dt - drift.rough_x) + TINY
+    drift.rough_y += gain * ((b.y - a.y) / dt - drift.rough_y) + TINY
     drift.x += gain * (drift.rough_x - drift.x)
     drift.y += gain * (drift.rough_y - drift.y)
     excess = math.sqrt(drift.x**2 + drift.y**2) / state.pursuit_speed - 1
     gain = dt / (state.memory + dt)
     drift.prior += gain * (drift.ratio - drift.prior)
-    drift.ratio += gain * ((excess > 0) - drift.ratio)
+    drift.ratio += gain * ((excess > 0) - drift.ratio) + TINY
     pursuit = drift.ratio * drift.prior
     fixation = (math.exp(-(min(excess / FIXATION_SPREAD, 5.0) ** 2)) if excess > 0 else 1.0) * (1 - drift.prior) / 2
     drift.p = pursuit / (pursuit + fixation)

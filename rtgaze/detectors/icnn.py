@@ -7,11 +7,11 @@ instead of dropping columns, so each tick adds one column to each block, and the
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rtgaze.compiled import Struct, array, kernel
 from rtgaze.compiled.track import Track
 from rtgaze.detectors.parts.grid import TICK, Grid, Trained, is_due, label_middle, live_label, next_tick
+from rtgaze.detectors.parts.layers import Vector, dense, rectify
 from rtgaze.detectors.parts.models import load_model
 from rtgaze.detectors.parts.viterbi import STATES
 
@@ -30,61 +30,81 @@ SHAPES: dict[str, tuple[int, ...]] = {  # each layer's weights: a row for each i
     "output": (HIDDEN + 1, STATES),
 }
 
-Singles = NDArray[np.float32]
-
 
 class ICNNState(Struct):
     ticks: int
     grid: Grid
-    sums: Singles = array(np.float32, WIDTH)
-    hidden: Singles = array(np.float32, 1, WIDTH)
-    columns: Singles = array(np.float32, (BLOCKS + 1) * RING, WIDTH)  # a ring for the input and for each block
-    unpooled: Singles = array(np.float32, BLOCKS * RING, WIDTH)
-    weights: Singles = array(np.float32, sum(rows for rows, _ in SHAPES.values()), WIDTH)
+    zeros: Vector = array(np.float32, WIDTH)
+    taps: Vector = array(np.float32, SHAPES["dense"][0])  # a layer's inputs, and then a one for its biases
+    sums: Vector = array(np.float32, WIDTH)
+    columns: Vector = array(np.float32, (BLOCKS + 1) * RING, WIDTH)  # a ring for the input and for each block
+    unpooled: Vector = array(np.float32, BLOCKS * RING, WIDTH)
+    block0: Vector = array(np.float32, *SHAPES["block0"])
+    block1: Vector = array(np.float32, *SHAPES["block1"])
+    block2: Vector = array(np.float32, *SHAPES["block2"])
+    block3: Vector = array(np.float32, *SHAPES["block3"])
+    block4: Vector = array(np.float32, *SHAPES["block4"])
+    dense: Vector = array(np.float32, *SHAPES["dense"])
+    output: Vector = array(np.float32, *SHAPES["output"])
 
 
 @kernel
-def add_product(state: ICNNState, row: int, inputs: Singles, column: int, count: int) -> int:
-    """Add a column times the weights from `row` on to the sums; return the row after them."""
+def tap(state: ICNNState, filled: int, values: Vector, count: int) -> int:
+    """Add `count` of `values` to the taps; return how many there now are."""
+    taps = state.taps[filled:]
     for channel in range(count):
-        value = inputs[column, channel]
-        for unit in range(WIDTH):
-            state.sums[unit] += value * state.weights[row + channel, unit]
-    return row + count
+        taps[channel] = values[channel]
+    taps[count] = 1
+    return filled + count
 
 
 @kernel
-def finish(state: ICNNState, row: int, outputs: Singles, column: int, floor: float) -> int:
-    """Write the sums plus the biases in `row`, held above `floor`, and clear them."""
-    for unit in range(WIDTH):
-        outputs[column, unit] = max(state.sums[unit] + state.weights[row, unit], np.float32(floor))
-        state.sums[unit] = 0
-    return row + 1
+def convolve(state: ICNNState, block: int) -> None:
+    """The block's newest column, before ReLU and pooling. A product is compiled for the shape of its weights."""
+    filled = 0
+    for back in range(KERNELS[block] - 1, -1, -1):
+        column = state.columns[block * RING + (state.ticks - (back << block)) % RING]
+        filled = tap(state, filled, column, CHANNELS[block])
+    if block == 0:
+        dense(state.sums, state.zeros, state.taps, state.block0, 1)
+    elif block == 1:
+        dense(state.sums, state.zeros, state.taps, state.block1, 1)
+    elif block == 2:
+        dense(state.sums, state.zeros, state.taps, state.block2, 1)
+    elif block == 3:
+        dense(state.sums, state.zeros, state.taps, state.block3, 1)
+    else:
+        dense(state.sums, state.zeros, state.taps, state.block4, 1)
 
 
 @kernel
 def feed(state: ICNNState, x: float, y: float) -> None:
-    """Take one tick's velocity, in `KNEE`s, and score the tick `HALF` before it."""
-    now, row, columns = state.ticks, 0, state.columns
-    state.ticks += 1
+    """Take one tick's velocity, in `KNEE`s, and leave in `sums` the scores of the tick `HALF` before it."""
+    now, columns, sums = state.ticks, state.columns, state.sums
     pace = math.sqrt(x * x + y * y)
     gain = math.log1p(pace) / pace if pace else 0.0
     columns[now % RING, 0], columns[now % RING, 1], columns[now % RING, 2] = gain * x, gain * y, gain * pace
     for block in range(BLOCKS):
-        ring, spacing = block * RING, 1 << block
-        for tap in range(KERNELS[block] - 1, -1, -1):
-            row = add_product(state, row, columns, ring + (now - tap * spacing) % RING, CHANNELS[block])
-        newest, earlier = ring + now % RING, ring + (now - spacing) % RING
-        row = finish(state, row, state.unpooled, newest, 0.0)
+        convolve(state, block)
+        rectify(sums)
+        ring = block * RING
+        newest, earlier = state.unpooled[ring + now % RING], state.unpooled[ring + (now - (1 << block)) % RING]
+        pooled = columns[ring + RING + now % RING]
         for unit in range(WIDTH):
-            columns[RING + newest, unit] = max(state.unpooled[newest, unit], state.unpooled[earlier, unit])
+            newest[unit] = sums[unit]
+        for unit in range(WIDTH):
+            pooled[unit] = sums[unit] if sums[unit] > earlier[unit] else earlier[unit]
     # Pooling blurs a saccade's edges, so the dense layer reads the two columns around the middle of every block.
+    filled = 0
     for block in range(BLOCKS):
         for side in (-1, 1):
-            column = (block + 1) * RING + (now - HALF + DELAYS[block] + side * (1 << block)) % RING
-            row = add_product(state, row, columns, column, CHANNELS[block + 1])
-    row = add_product(state, finish(state, row, state.hidden, 0, 0.0), state.hidden, 0, HIDDEN)
-    finish(state, row, state.hidden, 0, -1e30)
+            column = columns[(block + 1) * RING + (now - HALF + DELAYS[block] + side * (1 << block)) % RING]
+            filled = tap(state, filled, column, CHANNELS[block + 1])
+    dense(sums, state.zeros, state.taps, state.dense, 1)
+    rectify(sums)
+    tap(state, 0, sums, HIDDEN)
+    dense(sums, state.zeros, state.taps, state.output, 1)
+    state.ticks += 1
 
 
 @kernel
@@ -96,7 +116,7 @@ def step(state: ICNNState, track: Track) -> int:
         feed(state, (grid.x[end] - grid.x[end - 1]) / (TICK * KNEE), (grid.y[end] - grid.y[end - 1]) / (TICK * KNEE))
         if is_due(grid):
             for label in range(STATES):
-                grid.viterbi.evidence[label] = state.hidden[0, label]
+                grid.viterbi.evidence[label] = state.sums[label]
             label_middle(grid, track)
     return live_label(grid, track)
 
@@ -106,14 +126,12 @@ class ICNN(Trained, frozen=True):
 
     State = ICNNState
     step = step
-
-    def half_window(self) -> int:
-        return HALF
+    half = HALF
 
     def start(self, state: ICNNState) -> None:
         super().start(state)
-        layers = load_model(self.model, "icnn", SHAPES).values()
-        state.weights[:] = np.concatenate([np.pad(layer, ((0, 0), (0, WIDTH - layer.shape[1]))) for layer in layers])
+        for name, weights in load_model(self.model, "icnn", SHAPES).items():
+            setattr(state, name, weights)
 
 
 DETECTOR = ICNN

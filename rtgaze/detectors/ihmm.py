@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from rtgaze.compiled import Struct, array, kernel
 from rtgaze.compiled.track import Track, at
 from rtgaze.detectors.contract import Detector
+from rtgaze.detectors.parts.noise import TINY
 from rtgaze.detectors.parts.spans import Brief, Stretch, samples
 from rtgaze.detectors.parts.threshold import Threshold, measure
 from rtgaze.detectors.parts.viterbi import Viterbi, decode
@@ -41,7 +42,7 @@ def learn(speeds: Speeds, pace: float, seconds: float, kept: float) -> None:
     """One step of online expectation-maximisation, in which `pace` counts for `seconds`."""
     speeds.weight = max(speeds.weight * kept, START_WEIGHT) + seconds
     share, deviation = seconds / speeds.weight, pace - speeds.mean
-    speeds.mean += share * deviation
+    speeds.mean += share * deviation + TINY
     speeds.variance += share * (deviation**2 - speeds.variance)
 
 

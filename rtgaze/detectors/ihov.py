@@ -2,33 +2,20 @@
 
 import math
 
-from rtgaze.compiled import Struct, array, kernel
-from rtgaze.compiled.track import Track
-from rtgaze.detectors.parts.clouds import Floats
-from rtgaze.detectors.parts.forest import Features, Forest, plant, vote
-from rtgaze.detectors.parts.grid import Grid, Trained, is_due, label_middle, live_label, next_tick
+from rtgaze.compiled import kernel
+from rtgaze.detectors.parts.forest import Description, Forested
+from rtgaze.detectors.parts.grid import Grid
 
 REACHES = (2, 6, 18, 50)  # ticks. One long reach would blur a saccade's edges, and one short one miss pursuit.
 HALF = REACHES[-1]
 BINS = 8
-FEATURES = 3 * len(REACHES) * (BINS + 1)
-
-
-class Scratch(Struct):
-    histogram: Floats = array(float, BINS)
-
-
-class IHOVState(Struct):
-    grid: Grid
-    scratch: Scratch
-    forest: Forest
 
 
 @kernel
-def describe(x: Floats, y: Floats, interval: float, scratch: Scratch, out: Features) -> None:
+def describe(description: Description, grid: Grid) -> int:
     """For the vectors to, from and across the middle tick, at each reach: their mean length, and its share in each
     direction from the fullest on."""
-    histogram, written = scratch.histogram, 0
+    x, y, histogram, out, written = grid.x, grid.y, description.sums, description.features, 0
     for back, ahead in ((1, 0), (0, 1), (1, 1)):
         for sector in range(BINS):
             histogram[sector] = 0.0
@@ -47,6 +34,7 @@ def describe(x: Floats, y: Floats, interval: float, scratch: Scratch, out: Featu
             for sector in range(BINS):
                 out[written + 1 + sector] = histogram[(fullest + sector) % BINS] / total if total else 0.0
             written += BINS + 1
+    return 0
 
 
 @kernel
@@ -56,29 +44,13 @@ def octant(x: float, y: float) -> int:
     return 2 * quadrant + ((abs(y) > abs(x)) != quadrant % 2)
 
 
-@kernel
-def step(state: IHOVState, track: Track) -> int:
-    grid = state.grid
-    while next_tick(grid, track):
-        if is_due(grid):
-            describe(grid.x, grid.y, track.interval, state.scratch, state.forest.features)
-            vote(state.forest, grid.viterbi.evidence)
-            label_middle(grid, track)
-    return live_label(grid, track)
-
-
-class IHOV(Trained, frozen=True):
+class IHOV(Forested, frozen=True):
     """Histograms of oriented velocities (Fuhl et al. 2018), with a `model` from `rtgaze train ihov`."""
 
-    State = IHOVState
-    step = step
-
-    def half_window(self) -> int:
-        return HALF
-
-    def start(self, state: IHOVState) -> None:
-        super().start(state)
-        plant(state.forest, self.model, "ihov", FEATURES)
+    name = "ihov"
+    half = HALF
+    features = 3 * len(REACHES) * (BINS + 1)
+    describe = describe
 
 
 DETECTOR = IHOV

@@ -56,7 +56,7 @@ def width(cloud: Cloud, segment: Segment, x: float, y: float) -> float:
 @kernel
 def put_to_tests(state: LarssonState, segment: Segment) -> None:
     cloud, first, last = state.cloud, segment.first, segment.stop - 1
-    x, y = long_axis(*moments(cloud.x, cloud.y, first, last + 1)[2:])
+    x, y = long_axis(*moments(cloud.x[first : last + 1], cloud.y[first : last + 1])[2:])
     length, breadth, path = width(cloud, segment, x, y), width(cloud, segment, -y, x), 0.0
     for index in range(first, last):
         path += math.sqrt((cloud.x[index + 1] - cloud.x[index]) ** 2 + (cloud.y[index + 1] - cloud.y[index]) ** 2)

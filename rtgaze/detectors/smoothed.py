@@ -82,6 +82,8 @@ class Smoothed(Detector, frozen=True):
         return f"smoothed --set base={self.base}"
 
     def made_base(self) -> Detector:
+        if "detector" in self.base_options:
+            raise UsageError("base_options cannot name a detector; give it as base")
         base = detectors.make(self.base, **self.base_options)
         if base.State.dtype.itemsize > 8 * ROOM or base.revises() + self.lag > LONGEST:
             raise UsageError(f"{self.base} keeps too much state or waits too long to be smoothed; choose another base")

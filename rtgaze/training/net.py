@@ -121,7 +121,7 @@ def fine_tune(recordings: Sequence[Labelled], path: Path, seed: int, steps: int 
     """
     torch.manual_seed(seed)
     network, random = Model(), np.random.default_rng(seed)
-    network.take(model.load(model.SHIPPED)[0])
+    network.take(model.shipped())
     courses = [Course(recordings, share=0.86, disguise=0.1), _simulated_course(random)]
     fit(network, Pool(courses, random, "cpu"), steps, GENTLE_RATE)
     model.save(network.weights(), path)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rtgaze.compiled import kernel
 from rtgaze.compiled.cache import entry
 from rtgaze.detectors.net.model import Array
-from rtgaze.detectors.net.senses import ALL, MOST_TICKS, QUICK, Senses, count_down, sense
+from rtgaze.detectors.net.senses import ALL, MOST_TICKS, QUICK, Senses, countdown, sense
 from rtgaze.engine.intake import FIRST_INTERVAL, Intake, learn_interval, longest_step
 from rtgaze.geometry import Floats
 from rtgaze.simulate.movements import Points
@@ -64,9 +64,9 @@ def _trace(
             quick[row, column] = senses.inputs[column]
         if t[row] >= start and count:
             for left in range(count - 1, -1, -1):
-                count_down(senses, left)
                 for column in range(ALL):
                     inputs[tick, column] = senses.inputs[column]
+                inputs[tick, ALL - 1] = countdown(left)
                 tick += 1
             ends[tick - 1] = row
             if tick >= len(ends) - MOST_TICKS:

@@ -1,4 +1,4 @@
-"""A user's detector, as docs/extending.md describes."""
+"""A user's detector, as docs/architecture.md describes."""
 
 from rtgaze.compiled import Struct, kernel
 from rtgaze.compiled.track import at

@@ -92,6 +92,7 @@ def test_regions_that_touch_hold_separate_fixations():
         ({"detector": "smoothed", "base": "ivy"}, "no detector is called 'ivy'"),
         ({"detector": "smoothed", "base": "irf"}, "rtgaze train irf"),
         ({"detector": "smoothed", "base": "smoothed"}, "choose another base"),
+        ({"detector": "smoothed", "base_options": {"detector": "ivt"}}, "give it as base"),
         ({"detector": "smoothed", "base_options": {"edge": 1}}, "ivvt has no option 'edge'"),
     ],
 )

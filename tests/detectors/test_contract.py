@@ -59,9 +59,16 @@ def garbage(draw):
 
 
 @given(streams(), st.data())
-def test_any_chunking_gives_identical_messages(settings, stream, data):
-    cuts = sorted(data.draw(st.lists(st.integers(0, len(stream[0])), max_size=12)))
-    whole = rtgaze.detect(*stream, **settings).messages
+def test_any_stream_keeps_the_engines_promises(settings, stream, data):
+    whole, size = rtgaze.detect(*stream, **settings), len(stream[0])
+    cuts = sorted(data.draw(st.lists(st.integers(0, size), max_size=12)))
+    any_chunking_gives_identical_messages(settings, stream, whole.messages, cuts)
+    the_future_changes_nothing_already_said(settings, stream, whole, data.draw(st.integers(1, size)))
+    events_tile_time_and_match_the_labels(stream, whole)
+    each_onset_is_borne_out_or_cancelled(whole.messages)
+
+
+def any_chunking_gives_identical_messages(settings, stream, whole, cuts):
     engine = rtgaze.Engine(**settings)
     chunked = [m for chunk in zip(*(np.split(c, cuts) for c in stream), strict=True) for m in engine.push(*chunk)]
     assert chunked + engine.flush() == whole
@@ -70,11 +77,9 @@ def test_any_chunking_gives_identical_messages(settings, stream, data):
     assert singly + engine.flush() == whole
 
 
-@given(streams(), st.data())
-def test_the_future_changes_nothing_already_said(settings, stream, data):
-    count = data.draw(st.integers(1, len(stream[0])))
+def the_future_changes_nothing_already_said(settings, stream, whole, count):
     past = [column[:count] for column in stream]
-    whole, part = rtgaze.detect(*stream, **settings), rtgaze.detect(*past, **settings)
+    part = rtgaze.detect(*past, **settings)
     said = rtgaze.Engine(**settings).push(*past)
     assert said == whole.messages[: len(said)]
     assert np.array_equal(part.live_labels, whole.live_labels[:count])
@@ -82,9 +87,7 @@ def test_the_future_changes_nothing_already_said(settings, stream, data):
     assert np.array_equal(part.labels[final], whole.labels[:count][final])
 
 
-@given(streams())
-def test_events_tile_time_and_match_the_labels(settings, stream):
-    result = rtgaze.detect(*stream, **settings)
+def events_tile_time_and_match_the_labels(stream, result):
     events = of(result.messages, "event.")
     assert events[0].onset == stream[0][0]
     assert events[-1].offset > stream[0].max()
@@ -92,19 +95,19 @@ def test_events_tile_time_and_match_the_labels(settings, stream):
     for event, following in itertools.pairwise(events):
         assert event.onset < event.offset == following.onset
         assert event.label != following.label
-        inside = slice(event.sample, following.sample)
-        assert (result.labels[inside][~np.isnan(stream[1][inside])] == event.label).all()
+    rows = np.arange(events[0].sample, events[-1].sample)
+    labels = np.repeat([event.label for event in events[:-1]], np.diff([event.sample for event in events]))
+    assert ((result.labels[rows] == labels) | np.isnan(stream[1][rows])).all()
 
 
-@given(streams())
-def test_each_onset_is_borne_out_or_cancelled(settings, stream):
-    messages = rtgaze.detect(*stream, **settings).messages
-    cancelled = [(m.which, m.onset) for m in of(messages, "onset.cancel")]
+def each_onset_is_borne_out_or_cancelled(messages):
+    last_offsets = {event.label: event.offset for event in of(messages, "event.")}
+    cancelled = {(m.which, m.onset) for m in of(messages, "onset.cancel")}
     onsets = [m for m in of(messages, "onset.") if m.topic != "onset.cancel"]
-    assert set(cancelled) <= {(m.topic, m.onset) for m in onsets}
+    assert cancelled <= {(m.topic, m.onset) for m in onsets}
     for onset in onsets:
         label = {"onset.fixation": 1, "onset.saccade": 2, "onset.pursuit": 3}.get(onset.topic, 5)
-        borne_out = any(e.label == label and e.offset >= onset.onset for e in of(messages, "event."))
+        borne_out = last_offsets.get(label, -math.inf) >= onset.onset
         assert borne_out or (onset.topic, onset.onset) in cancelled
 
 
@@ -132,6 +135,20 @@ def test_memory_is_bounded(settings):
 def test_an_event_may_outlast_every_buffer(settings):
     (event,) = of(rtgaze.detect(*still(30, 2000), **settings).messages, "event.")
     assert event.duration == pytest.approx(30)
+
+
+def has_denormals(state):
+    if state.dtype.names:
+        return any(has_denormals(state[name]) for name in state.dtype.names)
+    sizes = np.abs([state.real, state.imag])
+    return state.dtype.kind in "fc" and ((sizes > 0) & (sizes < np.finfo(state.dtype).tiny)).any()
+
+
+@pytest.mark.parametrize(("name", "options"), [("net", {}), ("ibdt", {}), ("ikf", {}), ("ihmm", {"memory": 0.1})])
+def test_a_long_stare_leaves_no_denormal_numbers_which_are_slow(name, options):
+    engine, t = rtgaze.Engine(name, **options), np.arange(12_000) / 100
+    engine.push(t, np.minimum(5 * t, 3), np.minimum(5 * t, 2))
+    assert not has_denormals(engine._machine._states[0])
 
 
 def test_a_new_block_equals_a_fresh_engine(settings):

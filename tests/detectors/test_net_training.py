@@ -38,7 +38,7 @@ def test_the_compiled_network_answers_as_the_one_in_training_does(rate):
 
     inputs, quick, ends = trace(gaze.t, gaze.x + 1j * gaze.y, 0, state.network.ticks)
     network = Model().eval()
-    network.take(model.load(model.SHIPPED)[0])
+    network.take(model.shipped())
     rows = [row for row in range(len(gaze.t) // 2, len(gaze.t), rate // 20) if np.isfinite(gaze.x[row])]
     settled_checked = 0
     for row in rows:

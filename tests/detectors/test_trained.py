@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -10,7 +12,7 @@ from rtgaze.detectors.parts.models import save_model
 from rtgaze.evaluate import Labelled
 from rtgaze.simulate import simulate
 from rtgaze.simulate.viewer import free_viewing
-from rtgaze.training import train
+from rtgaze.training import smoothing, train
 from rtgaze.training.ticks import runs_of
 from tests.detectors.required import speed_network, stump
 
@@ -26,15 +28,15 @@ def person(seed, seconds=10, rate=250, blinks=0):
     )
 
 
-@pytest.mark.parametrize("module", [irf, ihov])
-def test_a_forest_votes_as_scikit_learn_does(module, tmp_path):
+@pytest.mark.parametrize("kind", [irf.IRF, ihov.IHOV])
+def test_a_forest_votes_as_scikit_learn_does(kind, tmp_path):
     pytest.importorskip("sklearn")
     from rtgaze.training import forest
 
-    name, new = module.__name__.rpartition(".")[2], person(2)
-    fitted = forest.grow(*forest.examples(module, [person(1)]), seed=0)
+    name, new = kind.name, person(2)
+    fitted = forest.grow(*forest.examples(kind, [person(1)]), seed=0)
     forest.save_forest(fitted, tmp_path / "model.npz", name)
-    shares = np.log(fitted.predict_proba(forest.examples(module, [new])[0]) + DOUBT)
+    shares = np.log(fitted.predict_proba(forest.examples(kind, [new])[0]) + DOUBT)
     labels = rtgaze.detect(*new[:3], detector=name, model=tmp_path / "model.npz", **UNSMOOTHED).labels
     assert len(set(labels)) == 3
     assert shares[np.arange(len(labels)), labels - 1] == pytest.approx(shares.max(axis=1), abs=1e-6)
@@ -82,7 +84,7 @@ def test_the_features_are_the_papers():
         np.hypot(np.median(after.real) - np.median(before.real), np.median(after.imag) - np.median(before.imag)),
         *(spread(after) - spread(before)),
     ]
-    assert examples(irf, [gaze])[0][middle, :12] == pytest.approx(expected, rel=1e-4)
+    assert examples(irf.IRF, [gaze])[0][middle, :12] == pytest.approx(expected, rel=1e-4)
 
     expected = []
     for back, ahead in ((1, 0), (0, 1), (1, 1)):
@@ -91,7 +93,7 @@ def test_the_features_are_the_papers():
             vectors = z[middle + ahead * offsets] - z[middle - back * offsets]
             lengths = np.histogram(np.angle(vectors) % (2 * np.pi), 8, (0, 2 * np.pi), weights=abs(vectors))[0]
             expected += [lengths.sum() / reach, *np.roll(lengths, -lengths.argmax()) / lengths.sum()]
-    assert examples(ihov, [gaze])[0][middle] == pytest.approx(expected, rel=1e-4)
+    assert examples(ihov.IHOV, [gaze])[0][middle] == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize(("name", "rate"), [("irf", 60), ("ihov", 1000), ("smoothed", 500)])
@@ -102,6 +104,19 @@ def test_training_scores_on_people_it_held_out(name, rate, tmp_path):
     assert report.score.minutes == pytest.approx(10 / 60, abs=0.01)
     assert report.score.settled.event_f1[1] > 0.8
     assert detectors.make(name, model=tmp_path / "model.npz").model
+
+
+def test_gaze_after_the_clock_starts_again_is_learnt_from_too(tmp_path, monkeypatch):
+    gaze, given = person(1, 2), []
+    monkeypatch.setattr(smoothing, "fit", lambda recordings, path, seed: (given.extend(recordings), path.touch()))
+    train("smoothed", [Labelled(*(np.tile(column, 2) for column in gaze[:4]), "1")], tmp_path / "model.npz")
+    assert [recording.t.tolist() for recording in given] == [gaze.t.tolist()] * 2
+
+
+def test_a_missing_library_names_its_extra(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sklearn", None)
+    with pytest.raises(rtgaze.Error, match=r"rtgaze\[train\]"):
+        train("irf", [], tmp_path / "model.npz")
 
 
 def test_the_network_learns(tmp_path):
@@ -145,6 +160,7 @@ def test_without_a_model_it_says_how_to_make_one(name):
         ({"children": [[1, 3], [1, 1], [2, 2]]}, "do not hold together"),
         ({"feature": [14, 0, 0]}, "do not hold together"),
         ({"threshold": [np.nan, 0, 0]}, "its threshold is wrong"),
+        ({"threshold": [1e300, 0, 0]}, "its threshold is wrong"),
         ({"roots": np.array([print])}, "not a whole irf model"),
     ],
 )

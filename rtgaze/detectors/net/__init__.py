@@ -12,10 +12,10 @@ from rtgaze.compiled import Struct, array, kernel
 from rtgaze.compiled.track import Track, at, distance, is_lost
 from rtgaze.detectors.contract import Detector
 from rtgaze.detectors.net.choice import Choice, choose, confidence
-from rtgaze.detectors.net.layers import Vector, record_at
 from rtgaze.detectors.net.model import ANSWERS, IS_FAST, IS_ONSET, SHIPPED, WINDOW, Weights, load
-from rtgaze.detectors.net.network import RING, Network, advance, answer_live, answer_settled
-from rtgaze.detectors.net.senses import TICK, Senses, count_down, sense
+from rtgaze.detectors.net.network import RING, Network, advance, answer_live, answer_settled, take_in
+from rtgaze.detectors.net.senses import TICK, Senses, countdown, sense
+from rtgaze.detectors.parts.layers import Vector, record_at
 from rtgaze.labels import FIXATION, LOST, PURSUIT
 
 REVISES = 0.216
@@ -131,10 +131,12 @@ def step(state: NetState, track: Track) -> int:
     if point.absent:  # nothing more may come
         _settle(state, weights, track, math.inf)
         _label_up_to(state, track, track.newest, state.before)
-    for left in range(sense(senses, point.t, point.x, point.y, track.interval) - 1, -1, -1):
-        count_down(senses, left)
+    ticks = sense(senses, point.t, point.x, point.y, track.interval)
+    if ticks:
+        take_in(net, weights, senses.inputs)
+    for left in range(ticks - 1, -1, -1):
         state.points[net.ticks & (RING - 1)] = -1 if left else track.newest
-        advance(net, weights, senses.inputs)
+        advance(net, weights, countdown(left))
         _settle(state, weights, track, -math.inf)
     _settle(state, weights, track, point.t - REVISES)
     _pencil_in(state, track, point.t - REVISES + max(DROPOUT, 1.5 * track.interval))

@@ -3,8 +3,8 @@
 import numpy as np
 
 from rtgaze.compiled import Struct, kernel
-from rtgaze.detectors.net.layers import Vector, sigmoid
 from rtgaze.detectors.net.model import IS_FAST, IS_LOST, IS_PSO, IS_PURSUIT
+from rtgaze.detectors.parts.layers import Vector, sigmoid
 from rtgaze.labels import FIXATION, LOST, PSO, PURSUIT, SACCADE
 
 SLOWEST_FOR_PSO = 0.009  # interval; on a slower tracker an oscillation is part of its saccade

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rtgaze.compiled import Struct, array, kernel
+from rtgaze.detectors.parts.noise import TINY
 
 TICK = 0.004  # seconds between steps of the recurrent layer, as nearly as whole samples allow
 MOST_TICKS = 25  # for one sample, however long the gap before it
@@ -20,7 +21,7 @@ SMOOTHING = (0.0005, 0.002, 0.005, 0.012, 0.03, 0.1, 0.4)  # time constants of t
 MEMORIES = (0.03, 0.08, 0.2, 0.6, 2.0)  # and of the lines that are fitted between saccades
 NOISE_MEMORY, HABIT_MEMORY = 1.0, 5.0
 JUMP_SPEED, JUMP_NOISES, JUMP_HOLD = 16.0, 3.0, 0.016  # a rough rule for saccades, only to keep them out of the lines
-TINY = 1e-12  # keeps decaying sums clear of denormal numbers, which are slow
+TINY_STEP = complex(TINY, TINY)
 
 
 class Line(Struct):
@@ -122,9 +123,9 @@ def sense(senses: Senses, t: float, x: float, y: float, interval: float) -> int:
 
 
 @kernel
-def count_down(senses: Senses, left: int) -> None:
-    """Slow trackers give several ticks a sample. Say how many are `left` after this one."""
-    senses.inputs[ALL - 1] = min(left, 4) / 2
+def countdown(left: int) -> float:
+    """The last input, which `sense` leaves at zero. Slow trackers give several ticks a sample; so many are `left`."""
+    return min(left, 4) / 2
 
 
 @kernel
@@ -132,7 +133,7 @@ def _sense_step(senses: Senses, velocity: complex, dt: float) -> None:
     v, inputs, drift = senses.velocities, senses.inputs, senses.lines[1].slope
     last, recent = v[0] - drift, v[2] - drift
     for index in range(len(SMOOTHING)):
-        v[index] += _times(velocity - v[index] + TINY, dt / (SMOOTHING[index] + dt))
+        v[index] += _times(velocity - v[index] + TINY_STEP, dt / (SMOOTHING[index] + dt))
     now, smooth = v[0] - drift, v[2] - drift
     for index in range(5):
         inputs[index] = _level(_power(v[index] - drift), 10.0)
@@ -178,7 +179,7 @@ def _fit(line: Line, senses: Senses, dt: float, memory: float) -> None:
     weight = 0.0 if senses.jumping else line.weight * kept
     share, late, away = dt / (weight + dt), senses.t - line.mean_t, senses.position - line.mean
     line.spread = line.spread * kept + weight * share * late * late + TINY
-    line.covariance = _times(line.covariance, kept) + _times(away, weight * share * late) + TINY
+    line.covariance = _times(line.covariance, kept) + _times(away, weight * share * late) + TINY_STEP
     line.weight, line.mean_t, line.mean = weight + dt, line.mean_t + share * late, line.mean + _times(away, share)
     line.slope = _times(line.covariance, 1 / (line.spread + 4e-6))  # a brief stretch says little
 

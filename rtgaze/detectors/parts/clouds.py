@@ -30,22 +30,25 @@ def gather(cloud: Cloud, track: Track, first: int, stop: int) -> int:
 
 
 @kernel
-def moments(x: Floats, y: Floats, first: int, stop: int) -> tuple[float, float, float, float, float]:
+def moments(x: Floats, y: Floats) -> tuple[float, float, float, float, float]:
     """The mean of x and y, their variances and their covariance."""
     sx = sy = xx = yy = xy = 0.0
-    for index in range(first, stop):
-        a, b = x[index] - x[first], y[index] - y[first]
+    n = len(x)
+    for index in range(n):
+        a, b = x[index] - x[0], y[index] - y[0]
         sx, sy, xx, yy, xy = sx + a, sy + b, xx + a * a, yy + b * b, xy + a * b
-    n = stop - first
     sx, sy = sx / n, sy / n
-    return x[first] + sx, y[first] + sy, max(xx / n - sx * sx, 0.0), max(yy / n - sy * sy, 0.0), xy / n - sx * sy
+    return x[0] + sx, y[0] + sy, max(xx / n - sx * sx, 0.0), max(yy / n - sy * sy, 0.0), xy / n - sx * sy
 
 
 @kernel
 def long_axis(xx: float, yy: float, xy: float) -> tuple[float, float]:
     """The unit vector along which these variances are greatest."""
-    angle = math.atan2(2 * xy, xx - yy) / 2
-    return math.cos(angle), math.sin(angle)
+    lead = (abs(xx - yy) + math.sqrt((xx - yy) ** 2 + 4 * xy * xy)) / 2
+    length = math.sqrt(lead * lead + xy * xy)
+    if not length:
+        return 1.0, 0.0
+    return (lead / length, xy / length) if xx >= yy else (abs(xy) / length, math.copysign(lead, xy) / length)
 
 
 @kernel
@@ -100,11 +103,9 @@ def weigh_switches(work: Switches, x: Floats, y: Floats, count: int) -> int:
         start, size = (count - 1) % scale, (count - 1) // scale + 1
         if size < FEWEST:
             break
-        for node in range(size):
-            centre = start + node * scale
-            first, stop = max(centre - scale // 2, 0), min(centre + scale // 2 + 1, count)
-            work.thinned.x[node], work.thinned.y[node] = moments(x, y, first, stop)[:2]
-        _two_means(work.thinned.x, work.thinned.y, size, work.side)
+        thinned_x = _thin(x[:count], work.thinned.x[:size], start, scale)
+        thinned_y = _thin(y[:count], work.thinned.y[:size], start, scale)
+        _two_means(thinned_x, thinned_y, work.side)
         switches = 0
         for node in range(size - 1):
             switches += work.side[node] != work.side[node + 1]
@@ -117,11 +118,26 @@ def weigh_switches(work: Switches, x: Floats, y: Floats, count: int) -> int:
 
 
 @kernel
-def _two_means(x: Floats, y: Floats, count: int, side: NDArray[np.uint8]) -> None:
+def _thin(values: Floats, out: Floats, start: int, scale: int) -> Floats:
+    """The mean around every `scale`th value from `start`."""
+    if scale == 1:
+        return values
+    for node in range(len(out)):
+        centre = start + node * scale
+        first, stop = max(centre - scale // 2, 0), min(centre + scale // 2 + 1, len(values))
+        total = 0.0
+        for index in range(first + 1, stop):
+            total += values[index] - values[first]
+        out[node] = values[first] + total / (stop - first)
+    return out
+
+
+@kernel
+def _two_means(x: Floats, y: Floats, side: NDArray[np.uint8]) -> None:
     """Lloyd's iteration, from a cut across the long axis: replay has to match, so nothing is random."""
-    mean_x, mean_y, xx, yy, xy = moments(x, y, 0, count)
+    mean_x, mean_y, xx, yy, xy = moments(x, y)
     across_x, across_y = long_axis(xx, yy, xy)
-    cut = 0.0
+    cut, count = 0.0, len(x)
     for lap in range(50):
         sum_x = sum_y = 0.0
         members, moved = 0, lap == 0

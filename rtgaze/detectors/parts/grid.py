@@ -1,7 +1,7 @@
 """What the trained detectors share: gaze on a fixed clock, so that a model and its cost do not depend on the rate."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 from rtgaze.compiled import Struct, array, kernel
 from rtgaze.compiled.track import Track, at
@@ -94,20 +94,19 @@ class Trained(Detector, frozen=True):
     probability, or `pursuit_cost` between fixation and pursuit.
     """
 
+    half: ClassVar[int]  # ticks on each side of the one to be labelled
+
     model: str | None = None
     lag: Stretch = 0.15
     switch_cost: NonNegative = 5.0
     pursuit_cost: NonNegative = 11.0
 
-    def half_window(self) -> int:
-        raise NotImplementedError
-
     def revises(self) -> float:
-        return (self.half_window() + 1) * TICK + self.lag + SLOW_SAMPLE
+        return (self.half + 1) * TICK + self.lag + SLOW_SAMPLE
 
     def start(self, state: Any) -> None:
         grid = state.grid
-        grid.half, grid.lag, grid.viterbi.states = self.half_window(), round(self.lag / TICK), STATES
+        grid.half, grid.lag, grid.viterbi.states = self.half, round(self.lag / TICK), STATES
         transition = grid.viterbi.transition
         transition[:] = -self.switch_cost
         transition[FIXATION - 1, PURSUIT - 1] = transition[PURSUIT - 1, FIXATION - 1] = -self.pursuit_cost

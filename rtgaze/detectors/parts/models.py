@@ -2,7 +2,8 @@
 
 import io
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from rtgaze.errors import Error, UsageError
 
 VERSION = 1
 LARGEST = 64_000_000  # bytes, unpacked
+HUGE = 1e12  # no fitted number comes near it, and single precision holds it
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -23,7 +25,7 @@ def save_model(path: Path, detector: str, arrays: Mapping[str, Any]) -> None:
 
 
 def load_model(path: str | None, detector: str, shapes: Mapping[str, tuple[int, ...]]) -> Arrays:
-    """The arrays named in `shapes`, all finite. A length of -1 stands for any."""
+    """The arrays named in `shapes`, of sound numbers. A length of -1 stands for any."""
     if path is None:
         raise UsageError(
             f"{detector} needs a model; make one with 'rtgaze train {detector} LABELLED_FILES' and set model=FILE"
@@ -37,7 +39,7 @@ def load_model(path: str | None, detector: str, shapes: Mapping[str, tuple[int, 
             raise Error(f"{path} is a model for {made_for[:40]!r}, not {detector!r}; use that, or train this")
         if version != str(VERSION):
             raise Error(f"{path} is a model of format {version[:9]}, and this is for {VERSION}; upgrade rtgaze")
-        arrays = unpack(content, shapes)
+        arrays = _unpack_once(content, tuple(shapes))
     except OSError as error:
         raise Error(f"cannot read the model {path} ({error.strerror or error}); check the path") from None
     except ValueError as error:
@@ -45,20 +47,25 @@ def load_model(path: str | None, detector: str, shapes: Mapping[str, tuple[int, 
     for name, shape in shapes.items():
         found = arrays[name]
         fits = found.ndim == len(shape) and all(n in (-1, m) for n, m in zip(shape, found.shape, strict=True))
-        if not (fits and found.dtype.kind in "iuf" and np.isfinite(found).all()):
+        if not (fits and found.dtype.kind in "iuf" and (np.abs(found.astype(float)) < HUGE).all()):
             raise damaged(path, detector, f"its {name} is wrong")
     return arrays
 
 
-def unpack(content: bytes, names: Iterable[str]) -> Arrays:
+def unpack(content: bytes, names: Collection[str]) -> Arrays:
     """Arrays of an npz file, or a `ValueError` that says what is wrong with it."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(member.file_size for member in archive.infolist()) > LARGEST:
                 raise ValueError("it is too large")
+            if missing := [name for name in names if f"{name}.npy" not in archive.namelist()]:
+                raise ValueError(f"it has no {missing[0]} array")
             return {name: np.lib.format.read_array(archive.open(f"{name}.npy"), allow_pickle=False) for name in names}
     except Exception as error:  # numpy parses each header as Python, and raises whatever that leads to
         raise ValueError(" ".join(str(error).split())[:100]) from None
+
+
+_unpack_once = lru_cache(1)(unpack)  # a study makes an engine for each recording; nobody writes to the arrays
 
 
 def damaged(path: str | None, detector: str, why: str) -> Error:

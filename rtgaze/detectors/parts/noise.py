@@ -3,6 +3,7 @@
 from rtgaze.compiled import Struct, kernel
 
 MEMORY = 2.0  # seconds in which the estimate can change by a factor of about e
+TINY = 1e-12  # added to a sum that decays, to keep it clear of denormal numbers, which are slow
 
 
 class RunningMedian(Struct):

@@ -1,5 +1,7 @@
 """The arithmetic of a small network, in vector instructions."""
 
+import math
+from functools import reduce
 from typing import Any
 
 import numba
@@ -13,17 +15,23 @@ from rtgaze.compiled import kernel
 
 Vector = NDArray[np.float32]
 
-LANES = 64  # sums in flight: enough to keep the processor busy, few enough to stay in its registers
+LANES = 16  # numbers in the widest vector; LLVM splits it to suit any processor
+SUMS = 7  # vectors of sums in flight: enough to keep the processor busy, few enough to stay in its registers
 _FLOAT = ir.FloatType()
 
 
 def _load(builder: Any, data: Any, offset: Any, width: int) -> Any:
-    return builder.load(_vector_at(builder, data, offset, width), align=4)
+    return builder.load(_vector_at(builder, data, offset, width), align=2)
 
 
 def _vector_at(builder: Any, data: Any, offset: Any, width: int) -> Any:
     offset = cgutils.intp_t(offset) if isinstance(offset, int) else offset
-    return builder.bitcast(builder.gep(data, [offset]), ir.VectorType(_FLOAT, width).as_pointer())
+    return builder.bitcast(builder.gep(data, [offset]), ir.VectorType(data.type.pointee, width).as_pointer())
+
+
+def _spread(builder: Any, number: Any, width: int) -> Any:
+    vector = builder.insert_element(ir.VectorType(_FLOAT, width)(None), number, cgutils.int32_t(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(cgutils.int32_t, width)(None))
 
 
 def _multiply_add(builder: Any, a: Any, b: Any, c: Any) -> Any:
@@ -37,36 +45,43 @@ def _data(context: Any, builder: Any, signature: Any, arguments: Any) -> list[An
 
 
 @intrinsic
-def dense(typing_context: Any, out: Any, start: Any, inputs: Any, weights: Any) -> Any:
-    """In a kernel: `out[:] = start + inputs @ weights`, where `weights` is a field of a `Struct`.
+def dense(typing_context: Any, out: Any, start: Any, inputs: Any, weights: Any, unit: Any) -> Any:
+    """In a kernel: `out[:] = start + unit * inputs @ weights`, where `weights` is a field of a `Struct`.
 
-    Numba's own loops would keep the sums in memory. LLVM splits these vectors to suit any processor.
+    The weights may be integers. Numba's own loops would keep the sums in memory.
     """
     rows, columns = weights.shape
-    width = min(columns & -columns, LANES)
-    chains = min(LANES // width, rows & -rows)
+    width = math.gcd(columns, LANES)
+    abreast = max(count for count in range(1, SUMS + 1) if columns // width % count == 0)
+    chains = min(SUMS // abreast, rows)  # a narrow matrix is summed several rows at a time
+    whole = isinstance(weights.dtype, numba.types.Integer)
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         out, start, inputs, weights = _data(context, builder, signature, arguments)
-        vector, size = ir.VectorType(_FLOAT, width), cgutils.intp_t
-        first_lane = ir.Constant(ir.VectorType(ir.IntType(32), width), None)
-        sums = [cgutils.alloca_once(builder, vector) for _ in range(chains)]
-        for column in range(0, columns, width):
-            for chain, total in enumerate(sums):
-                builder.store(vector(None) if chain else _load(builder, start, column, width), total)
-            with cgutils.for_range(builder, size(rows // chains)) as loop:
-                for chain, total in enumerate(sums):
-                    row = builder.add(builder.mul(loop.index, size(chains)), size(chain))
-                    value = _load(builder, inputs, row, 1)
-                    line = _load(builder, weights, builder.add(builder.mul(row, size(columns)), size(column)), width)
-                    spread = builder.shuffle_vector(value, value, first_lane)
-                    builder.store(_multiply_add(builder, spread, line, builder.load(total)), total)
-            result = builder.load(sums[0])
-            for total in sums[1:]:
-                result = builder.fadd(result, builder.load(total))
-            builder.store(result, _vector_at(builder, out, column, width), align=4)
+        vector, size, unit = ir.VectorType(_FLOAT, width), cgutils.intp_t, _spread(builder, arguments[4], width)
 
-    return numba.void(out, start, inputs, weights), generate
+        def add_row(row: Any, places: list[Any], totals: list[Any]) -> None:
+            value = _spread(builder, builder.load(builder.gep(inputs, [row])), width)
+            for place, total in zip(places, totals, strict=True):
+                line = _load(builder, weights, builder.add(builder.mul(row, size(columns)), place), width)
+                line = builder.sitofp(line, vector) if whole else line
+                builder.store(_multiply_add(builder, value, line, builder.load(total)), total)
+
+        with cgutils.for_range(builder, size(columns // (abreast * width))) as band:
+            left = builder.mul(band.index, size(abreast * width))
+            places = [builder.add(left, size(index * width)) for index in range(abreast)]
+            sums = [[cgutils.alloca_once_value(builder, vector(None)) for _ in places] for _ in range(chains)]
+            with cgutils.for_range(builder, size(rows // chains)) as loop:
+                for chain, totals in enumerate(sums):
+                    add_row(builder.add(builder.mul(loop.index, size(chains)), size(chain)), places, totals)
+            for chain in range(rows % chains):
+                add_row(size(rows - 1 - chain), places, sums[chain])
+            for place, *totals in zip(places, *sums, strict=True):
+                total = reduce(builder.fadd, map(builder.load, totals))
+                result = _multiply_add(builder, unit, total, _load(builder, start, place, width))
+                builder.store(result, _vector_at(builder, out, place, width), align=4)
+
+    return numba.void(out, start, inputs, weights, numba.float32), generate
 
 
 @intrinsic
