@@ -53,12 +53,6 @@ def fixations(gaze: Gaze, **settings: Any) -> Mask:
     return np.asarray(rtgaze.detect(*gaze, **settings).labels == FIXATION)
 
 
-PAIRS: list[tuple[Any, dict[str, Any]]] = [
-    (by_pymovements, {"detector": "idt", "plain": True}),
-    (by_i2mc, {"detector": "i2mc"}),
-]
-
-
 def agreement(recordings: list[Gaze], theirs: Any, **settings: Any) -> float:
     """The share of tracked samples that both call fixation, or neither does."""
     same = [(theirs(gaze) == fixations(gaze, **settings))[~np.isnan(gaze[1])] for gaze in recordings]
