@@ -98,7 +98,7 @@ def stream(folder: Path) -> None:
         peer = against("pyqtgraph's traces alone", plain_pyqtgraph(window), median)
         row(job, f"{duration(median)}; 95th percentile {duration(slow)}", peer)
         delete(window)
-    frames(0, (window := window_on(feed, folder)).frame)
+    frames(1, (window := window_on(feed, folder)).frame)
     samples, events, traces = feed.history.samples, feed.history.events, window.traces
     saccades = np.flatnonzero((events["label"] == 2) & (events.t > traces.t[0]))
     kept = [

@@ -19,7 +19,7 @@ from rtgaze.messages.metrics import Metrics, Values
 from rtgaze.messages.stream import Target
 
 SIDES = {"left_": log.LEFT, "right_": log.RIGHT}
-SIGNALS = (*(side + name for name in ("x", "y", "pupil") for side in ("", *SIDES)), "speed", "label")
+SIGNALS = (*(side + name for name in ("x", "y", "pupil") for side in ("", *SIDES)), "speed", "label", "right_label")
 KINDS = ("fixation", "saccade", "pso", "pursuit", "blink", "loss", "unclassified")
 MEASURES = ("x", "y", "amplitude", "direction", "peak_velocity")
 NOTED = ("marker", "block", "regions", "alarm", "alarms", "exam")  # families of topics that are kept whole
@@ -64,6 +64,12 @@ class History:
     def gap(self) -> float:
         """The time between samples beyond which no line joins them."""
         return max(0.05, 3 * self.interval)
+
+    def own(self, name: str) -> Array:
+        """The column `x`, `y` or `label` of the gaze that `events` are of."""
+        side = f"{self.eye}_" if len(self.events_of) > 1 else ""
+        has_its_own = side == "right_" if name == "label" else self.eyes & SIDES.get(side, 0)
+        return self.samples[side + name if has_its_own else name]
 
     def trend(self, name: str) -> tuple[Floats, Array]:
         """The times and values of a rolling metric."""

@@ -74,14 +74,16 @@ class Tracing:
     def _trace(self, path: Scanpath) -> Traced:
         from rtgaze.tracing.protocols import Place, Protocol
 
-        samples, tracer = self._state.history.samples, self._state.scenery.tracer
+        history, tracer = self._state.history, self._state.scenery.tracer
         assert tracer
         if not len(path.x):
             return Traced(path, [], "No fixations yet")
-        rows = samples.between(path.onset[0], path.offset[-1])
+        rows = history.samples.between(path.onset[0], path.offset[-1])
         places = list(map(Place, *(column.tolist() for column in path[:4])))
         try:
-            trace = tracer.trace(Protocol(samples.t[rows], samples["x"][rows], samples["y"][rows], places))
+            trace = tracer.trace(
+                Protocol(history.samples.t[rows], history.own("x")[rows], history.own("y")[rows], places)
+            )
         except Error as error:
             return Traced(path, [None] * len(places), str(error))
         verdict = f"{trace.strategy}: mismatch {trace.mismatch:.2f}, {len(trace.missed)} missed"

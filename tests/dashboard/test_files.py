@@ -135,6 +135,15 @@ def test_a_curve_keeps_its_peaks_and_its_gaps(dashboard, pixels):
     assert drawn[3:30, 19:22].any(axis=1).all() and drawn[:, 10].sum() == (2 if pixels > 20 else 1)
 
 
+def test_of_separate_eyes_the_screen_shows_the_one_whose_events_it_shows(view, press, tmp_path):
+    rows = "".join(f"{step / 100},-5,0,5,0\n" for step in range(300))
+    (path := tmp_path / "squint.csv").write_text("time_s,left_x_deg,left_y_deg,right_x_deg,right_y_deg\n" + rows)
+    window = view(path, detector="ivt", eyes="separate")
+    for x in (-5, 5):
+        assert set(window.state.history.own("x")) == set(window.scene.path.x) == {x}
+        press(window, "E")
+
+
 def test_the_four_views(view, press, tmp_path):
     from rtgaze.dashboard.state import Scenery
 

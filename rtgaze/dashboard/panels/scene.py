@@ -148,11 +148,8 @@ class Scene(PlotPanel):
         rows = samples.between(start, stop)
         step = int((stop - start) / np.nan_to_num(self.state.history.interval, nan=1) / most) + 1
         rows = slice(rows.start + (samples.forgotten + rows.start) * -1 % step, rows.stop, step)
-        return (
-            sheet.x(samples["x"][rows].astype(float)),
-            sheet.y(samples["y"][rows].astype(float)),
-            samples["speed"][rows],
-        )
+        x, y = (self.state.history.own(name)[rows].astype(float) for name in "xy")
+        return sheet.x(x), sheet.y(y), samples["speed"][rows]
 
     def _draw_gaze(self, sheet: Sheet) -> None:
         history, theme, cursor = self.state.history, self.state.theme, self.state.playhead.cursor
@@ -165,7 +162,7 @@ class Scene(PlotPanel):
             sheet.marks(a, b, [arm, arm - 1, 1.5], None, QColor(theme.target), square=True)
         row = history.samples.index(cursor)
         if cursor - history.samples.t[row] < history.gap:
-            x, y, label = (float(history.samples[name][row]) for name in ("x", "y", "label"))
+            x, y, label = (float(history.own(name)[row]) for name in ("x", "y", "label"))
             if (settled := history.events.index(cursor)) >= 0 and cursor < history.events["offset"][settled]:
                 label = history.events["label"][settled]
             x, y = sheet.x(x), sheet.y(y)

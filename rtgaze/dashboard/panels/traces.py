@@ -120,7 +120,7 @@ class Traces(PlotPanel):
         settled = max(events["offset"][-1] if events else -math.inf, head.start)
         tail = history.samples.between(settled + history.interval, head.stop)
         if with_open and head.live and settled < head.stop and tail.start < tail.stop:
-            runs = runs_of(history.samples.t[tail], history.samples["label"][tail], history.gap)
+            runs = runs_of(history.samples.t[tail], history.own("label")[tail], history.gap)
             found = np.hstack([found, [runs.t, runs["offset"], runs["label"]]])
         return found[:, found[1] > head.start]
 
