@@ -25,12 +25,12 @@ SIZES = "width_px", "height_px", "width_mm", "height_mm", "distance_mm"
 
 def read(file: File, options: ReadOptions) -> Recording | None:
     top = file.text[:65536]
-    if re.search(r"(?im)^\s?@relation\b", top) and (end := re.search(r"(?im)^\s?@data\b", top)):
+    if "@" in top and re.search(r"(?im)^\s?@relation\b", top) and (end := re.search(r"(?im)^\s?@data\b", top)):
         header = top[: end.end()]
         names = [name.strip("'\"") for name in re.findall(r"""(?im)^\s?@attribute\s+('.*?'|".*?"|\S+)""", header)]
         sizes = dict(re.findall(r"(?m)^%\s?@metadata\s+(\w+)\s+(\d+(?:\.\d*)?)", header.lower()))
         dialect = ARFF
-    elif end := re.search(r"(?im)^gaze[ \t]+(\d+)[ \t]+(\d+)\s+geometry\b(.*)", top):
+    elif "geometry" in top.lower() and (end := re.search(r"(?im)^gaze[ \t]+(\d+)[ \t]+(\d+)\s+geometry\b(.*)", top)):
         names, dialect = ["time", "x", "y", "confidence"], COORD
         sizes = {
             f"{name}_mm": 1e3 * float(size) for name, size in re.findall(r"\b(\w+)\s+(\d+(?:\.\d*)?)", end[3].lower())

@@ -30,7 +30,7 @@ class Recording:
     """`log()` and `info()` stream the file. The arrays load all of it, on first use.
 
     A format supplies `entries`, which yields the log afresh on each call, in seconds and in `frame`. In degrees, it
-    reaches the engine untouched. A `Screen` among the entries is the geometry from there on.
+    reaches the engine untouched. Its samples may be narrow (see `parts.runs`). A `Screen` among the entries is the geometry from there on.
     """
 
     path: Path
@@ -106,12 +106,12 @@ class Recording:
     @cached_property
     def raw(self) -> Samples:
         """All samples, with positions as the file has them."""
-        return widened(joined(self._loaded))
+        return joined(map(widened, _runs(self._loaded)))
 
     @cached_property
     def samples(self) -> Samples:
         """All samples, in degrees, with each eye's columns."""
-        return widened(joined(self._in_degrees()))
+        return joined(self.log())
 
     @cached_property
     def t(self) -> Floats:

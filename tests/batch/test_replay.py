@@ -19,6 +19,7 @@ from rtgaze import batch
 from rtgaze.batch import outputs, workers
 from rtgaze.batch.job import Job
 from rtgaze.cli import main
+from rtgaze.files.parts import file
 from rtgaze.simulate import simulate
 from tests.batch.jobs import Dying
 from tests.conftest import ROOT
@@ -47,8 +48,8 @@ def study(tmp_path, arff):
 
 
 def rows_of(path):
-    with open(path, encoding="utf-8") as file:  # noqa: PTH123
-        return list(csv.DictReader(file))
+    with open(path, encoding="utf-8") as stream:  # noqa: PTH123
+        return list(csv.DictReader(stream))
 
 
 def contents(folder):
@@ -243,9 +244,11 @@ def test_measures_by_recording_and_by_trial(replay, tmp_path):
     assert np.mean([float(row["saccade_rate"]) for row in trials]) == pytest.approx(float(whole), rel=0.1)
 
 
-def test_memory_does_not_grow_with_the_file(tmp_path):
+def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
+    for module, name in ((file, "HEAD"), (file, "LONGEST_LINE"), (outputs, "ROWS"), (outputs, "WORDS")):
+        monkeypatch.setattr(module, name, getattr(module, name) // 16)
     peaks = []
-    for rows in (1000, 500_000, 1_500_000):  # the first loads the engine
+    for rows in (1000, 100_000, 300_000):  # the first loads the engine
         path = tmp_path / f"{rows}.csv"
         pl.select(time_ms=pl.int_range(rows), x_deg=1.25, y_deg=2.5).write_csv(path)
         tracemalloc.start()

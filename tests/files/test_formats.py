@@ -13,6 +13,9 @@ import pytest
 
 import rtgaze
 from rtgaze import log
+from rtgaze.files import Recording
+from rtgaze.files.parts import runs
+from rtgaze.files.parts.timeline import in_chunks
 from tests.files import made
 from tests.files.made import DEGREES, OK, SCREEN, T, X, Y
 
@@ -118,6 +121,17 @@ def test_parquet_in_a_vendor_s_layout_or_a_plain_one(tmp_path):
 )
 def test_a_recording_that_is_a_folder(tmp_path, make, format):
     assert_is_the_scene(rtgaze.read(make(tmp_path)), format)
+
+
+def test_blocks_may_be_of_different_eyes(tmp_path):
+    blocks = [runs.narrow(T[:2], ["left_"]), runs.narrow(T[2:4], ["left_", "right_"])]
+    for block in blocks:
+        for value, name in enumerate(block.dtype.names[1:-1]):
+            block[name] = value
+    recording = Recording(tmp_path, "made", lambda: in_chunks(blocks))
+    assert (recording.x.tolist(), recording.pupil.tolist()) == ([0, 0, 1.5, 1.5], [2, 2, 3.5, 3.5])
+    for samples in (recording.raw, recording.samples):
+        np.testing.assert_array_equal(samples["right_y"], [np.nan, np.nan, 4, 4])
 
 
 def test_neon_s_dense_gaze_replaces_its_parts(tmp_path):

@@ -35,9 +35,8 @@ class Parser:
         self._notes = notes
         self._wanted = [str(place) for place in sorted({*numbers, *texts})]
         self._style = _Style([str(place) for place in numbers if place not in texts])
-        numeric = (
-            [] if ragged else [place for place, cell in enumerate(self._first_row(table)) if NUMBER.fullmatch(cell)]
-        )
+        first = [] if ragged else self._first_row(table)
+        numeric = [place for place, cell in enumerate(first) if NUMBER.fullmatch(cell)]
         self._least = min(max(numeric, default=0) + 1, self._width)  # cells in a row
 
     def __call__(self, lines: Lines) -> pl.DataFrame:
@@ -59,6 +58,8 @@ class Parser:
         return self._row_by_row(lines)
 
     def _parse(self, text: bytes, rows: int, every: bool) -> pl.DataFrame | None:
+        """None unless there are so many `rows`. It has `every` column, or those wanted."""
+
         def parse(typed: list[str], commas: bool = False, missing: str | None = None) -> pl.DataFrame | None:
             schema = {name: pl.Float64 if name in typed else pl.String for name in map(str, range(self._width))}
             try:
@@ -100,10 +101,8 @@ class Parser:
         odd, kept = np.flatnonzero(widths != self._width), np.ones(len(widths), bool)
         parts, done = list[bytes](), 0
         for index, start, stop in zip(odd.tolist(), starts[odd].tolist(), starts[odd + 1].tolist(), strict=True):
-            row = self._full(
-                [cell.lstrip(" ") for cell in decode(text[start : stop - 1]).split(self._separator)],
-                lines.first + index,
-            )
+            cells = decode(text[start : stop - 1]).split(self._separator)
+            row = self._full([cell.lstrip(" ") for cell in cells], lines.first + index)
             parts += text[done:start], (self._separator.join(row) + "\n").encode() if row else b""
             done, kept[index] = stop, bool(row)
         return b"".join([*parts, text[done:]]), lines.first + np.flatnonzero(kept)

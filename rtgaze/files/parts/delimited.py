@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 MOST_COLUMNS = 10_000
+KEPT = 3  # pieces at the top of a file, which each guess about it reads again
 SEPARATORS = "\t;,|"
 COMMENTS = "#", "%"
 CELL_ERRORS = "#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"  # which are not comments
@@ -45,8 +46,8 @@ class Delimited:
     def pieces(self) -> Iterator[Lines]:
         pieces = self.file.pieces()
         for index, (text, first, last) in enumerate(pieces):
-            # Each piece has a fixed cost, so wide rows come in larger ones: but not the first, which are kept.
-            if index > 2 and (more := list(itertools.islice(pieces, min(len(self.names) // 12, 7)))):
+            # Each piece has a fixed cost, so they come joined, the more for wide rows: but not the first.
+            if index >= KEPT and (more := list(itertools.islice(pieces, 3 if len(self.names) < 60 else 7))):
                 text, last = b"".join([text, *(each.text for each in more)]), more[-1].last
             if first <= self.skip:
                 text, first = b"".join(text.split(b"\n", self.skip + 1 - first)[self.skip + 1 - first :]), self.skip + 1

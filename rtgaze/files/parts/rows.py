@@ -10,12 +10,11 @@ import numpy as np
 import polars as pl
 
 from rtgaze.errors import Error
-from rtgaze.files.parts.delimited import CELL_ERRORS, COMMENTS, MISSING
+from rtgaze.files.parts.delimited import CELL_ERRORS, COMMENTS, KEPT, MISSING
 from rtgaze.files.parts.dialect import JOINED, TEXTS, Dialect, Places
 from rtgaze.files.parts.file import damaged
 
 FLAGS = {"valid": "1", "true": "1", "yes": "1", "invalid": "0", "false": "0", "no": "0"}
-KEPT = 3  # pieces at the top of a file, which each guess about it reads again
 
 
 class Table(Protocol):
