@@ -30,7 +30,8 @@ class Recording:
     """`log()` and `info()` stream the file. The arrays load all of it, on first use.
 
     A format supplies `entries`, which yields the log afresh on each call, in seconds and in `frame`. In degrees, it
-    reaches the engine untouched. Its samples may be narrow (see `parts.runs`). A `Screen` among the entries is the geometry from there on.
+    reaches the engine untouched. A `Screen` among the entries is the geometry from there on. Samples may be narrow,
+    as `parts.runs` describes.
     """
 
     path: Path
