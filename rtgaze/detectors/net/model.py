@@ -61,7 +61,7 @@ SHAPES = {name: Weights.dtype[name].shape for name in Weights.__annotations__ if
 
 
 def save(weights: Mapping[str, Array], path: Path) -> None:
-    with path.open("xb") as file:
+    with path.open("wb") as file:
         np.savez_compressed(file, allow_pickle=False, rtgaze_net=VERSION, **weights)
 
 
