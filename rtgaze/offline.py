@@ -7,9 +7,9 @@ import math
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
-from functools import cache, cached_property
+from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,18 +20,19 @@ from rtgaze.engine.columns import chunks
 from rtgaze.engine.engine import Engine, Said, as_messages
 from rtgaze.engine.eyes import HORIZON
 from rtgaze.engine.intake import SLOWEST
+from rtgaze.engine.tables import EVENTS
+from rtgaze.engine.tables import events_table as events_table
+from rtgaze.engine.tables import table_of as table_of
 from rtgaze.errors import Error
 from rtgaze.geometry import Floats, Screen
 from rtgaze.labels import LOST
-from rtgaze.messages import BY_TOPIC, Message
+from rtgaze.messages import Message
 from rtgaze.messages.events import Event
 
 if TYPE_CHECKING:
     import polars as pl
 
 Labels = NDArray[np.uint8]
-
-_EVENTS = [cls for cls in BY_TOPIC.values() if issubclass(cls, Event)]
 
 
 def detect(t: ArrayLike, x: ArrayLike, y: ArrayLike, *, pupil: ArrayLike = math.nan, **settings: Any) -> Result:
@@ -125,13 +126,16 @@ class Labelling:
     def live(self, fed: log.Samples) -> tuple[Labels, NDArray[np.bool_]]:
         """The live labels of samples that the engine has taken, and which are lost for want of a position."""
         live = np.array([fed[label] for label in self.sides.values()])
-        return live, (live == LOST) & ~np.array([np.abs(fed[side + "x"]) <= HORIZON for side in self.sides])
+        lost = live == LOST
+        for row, side in zip(lost, self.sides, strict=True):
+            if len(suspects := row.nonzero()[0]):
+                row[suspects] = ~(np.abs(fed[side + "x"][suspects]) <= HORIZON)
+        return live, lost
 
     def add(self, packed: Packed) -> None:
-        found = [packed.find(cls) for cls in _EVENTS]
-        order = np.argsort(starts := np.concatenate(found))
-        labels = np.repeat(np.array([cls.label for cls in _EVENTS], np.uint8), [len(each) for each in found])[order]
-        eyes, rows = (packed.words[starts[order] + 1 + Event.__struct_fields__.index(n)] for n in ("eye", "sample"))
+        starts, which = packed.find_any(EVENTS)
+        labels = np.array([cls.label for cls in EVENTS], np.uint8)[which]
+        eyes, rows = (packed.words[starts + 1 + Event.__struct_fields__.index(name)] for name in ("eye", "sample"))
         for index, (firsts, kinds) in enumerate(self._runs):
             own = eyes == log.LEFT + index if len(self._runs) > 1 else slice(None)
             firsts.frombytes(rows[own].astype(np.int64).tobytes())
@@ -147,33 +151,3 @@ class Labelling:
             )
         labels[lost] = LOST
         return labels
-
-
-def table_of(packed: Packed, cls: type[Message]) -> pl.DataFrame:
-    """The messages of one topic."""
-    import polars as pl
-
-    rows = packed.rows(cls)
-    columns = {
-        name: pl.Series(get_args(kind)).gather(rows[name].astype(int))
-        if get_origin(kind) is Literal
-        else rows[name].astype(kind)
-        for name, kind in _field_types(cls).items()
-    }
-    return pl.DataFrame(columns)
-
-
-def events_table(packed: Packed) -> pl.DataFrame:
-    import polars as pl
-
-    tables = [table_of(packed, cls) for cls in _EVENTS]
-    names = pl.Series("name", [cls.topic.removeprefix("event.") for cls in _EVENTS])
-    names = names.gather(np.repeat(np.arange(len(tables)), list(map(len, tables))))
-    order = np.argsort(np.concatenate([packed.find(cls) for cls in _EVENTS]))
-    return pl.concat(tables, how="diagonal").insert_column(0, names)[order]
-
-
-@cache
-def _field_types(cls: type[Message]) -> dict[str, Any]:
-    hints = get_type_hints(cls)
-    return {name: hints[name] for name in cls.__struct_fields__}

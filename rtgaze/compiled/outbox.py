@@ -59,6 +59,7 @@ def poster(*classes: type[Message]) -> Callable[..., Any]:
     return kernel(post)
 
 
+@cache
 def code_of(cls: type[Message]) -> float:
     """The same in every process, as cached kernels need."""
     return float(zlib.crc32(cls.topic.encode()))
@@ -111,6 +112,12 @@ class Packed(NamedTuple):
     def find(self, cls: type[Message]) -> NDArray[np.integer[Any]]:
         """Where the messages of one topic start."""
         return self.starts.compress(self.words[self.starts] == code_of(cls))
+
+    def find_any(self, classes: tuple[type[Message], ...]) -> tuple[NDArray[np.integer[Any]], NDArray[np.intp]]:
+        """Where the messages of these topics start, in the order said, and the index of each one's class."""
+        matches = self.words.take(self.starts) == np.array([code_of(cls) for cls in classes])[:, None]
+        found = np.flatnonzero(matches.any(axis=0))
+        return self.starts.take(found), matches.take(found, axis=1).argmax(axis=0)
 
     def rows(self, cls: type[Message]) -> NDArray[np.void]:
         """The messages of one topic, as records of floats."""
