@@ -6,6 +6,7 @@ allocate nothing, count no references and cost nothing to call from one another.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, ClassVar, TypeVar, cast
 
 import numba
@@ -19,11 +20,17 @@ Byte = Annotated[int, np.uint8]  # a field for a label or a small count
 
 # No fast-math: NaN marks lost gaze, and replay must match bit for bit.
 FLAGS = {"_nrt": False, "error_model": "numpy"}
+_compile = partial(numba.njit, no_cpython_wrapper=True, no_cfunc_wrapper=True, **FLAGS)
 
 
 def kernel(function: Function) -> Function:
     """Compile `function` for use by other kernels. It cannot allocate arrays, and dividing by zero gives inf or NaN."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **FLAGS)(function))
+    return cast(Function, _compile(function))
+
+
+def inlined(function: Function) -> Function:
+    """A kernel that runs for every sample, and is copied into its callers however long it is."""
+    return cast(Function, _compile(function, forceinline=True))
 
 
 @dataclass(frozen=True)

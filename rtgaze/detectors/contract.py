@@ -1,6 +1,7 @@
 """What a detector is."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, ClassVar
 
 import numba
@@ -37,6 +38,7 @@ class Detector(Options, frozen=True):
             setattr(state, name, getattr(self, name))
 
     @classmethod
+    @cache
     def address(cls) -> int:
         """Where the compiled `step` is, for a kernel to `call`."""
         signature = numba.int64(numba.from_dtype(cls.State.dtype), numba.from_dtype(Track.dtype))

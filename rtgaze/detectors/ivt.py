@@ -28,7 +28,8 @@ def step(state: IVTState, track: Track) -> int:
         return FIXATION
     state.start = window_start(track, state.start, state.span)
     pace = speed(at(track, state.start), at(track, track.newest))
-    threshold = max(state.floor, state.factor * follow_median(state.noise, pace, track.interval, QUIETEST))
+    threshold = max(state.floor, state.factor * state.noise.value)
+    follow_median(state.noise, pace, track.interval, QUIETEST)
     fast = is_saccade(state.gate, track, pace > threshold, pace > state.release * threshold, FIXATION)
     return SACCADE if fast else FIXATION
 
@@ -37,9 +38,8 @@ class IVT(Detector, frozen=True):
     """Velocity threshold (Salvucci & Goldberg 2000) that follows the noise, after Nyström & Holmqvist 2010.
 
     A saccade starts when speed over `span` passes both `floor` and `factor` times its running median, or `threshold`
-    if one is given. It
-    covers the samples around that are above `release` times as much, with pauses of up to `hold`, and is taken back
-    if it ends within `min_amplitude` of its start.
+    if one is given. It covers the samples around that are above `release` times as much, with pauses of up to `hold`,
+    and is taken back if it ends within `min_amplitude` of its start.
     """
 
     State = IVTState

@@ -1,17 +1,26 @@
 """Turning what users push into samples."""
 
+import math
 from collections.abc import Iterator
 from typing import Literal
 
+import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rtgaze import log
+from rtgaze.compiled import kernel
+from rtgaze.compiled.cache import entry
 from rtgaze.errors import UsageError
+from rtgaze.geometry import Floats
 
 CHUNK = 4096  # samples; small enough to stay in the processor's cache
 
 Side = Literal["left", "right"]
+
+_WIDTH, _RAW_X = log.SAMPLE.itemsize // 8, log.COLUMNS.index("raw_x")
+_COLUMN = numba.types.Array(numba.float64, 1, "A", readonly=True)
+_ARGUMENTS = numba.float64[::1], numba.int64, numba.int64, _COLUMN, _COLUMN, _COLUMN, _COLUMN
 
 
 def chunks(t: ArrayLike, x: ArrayLike, y: ArrayLike, pupil: ArrayLike, eye: Side | None) -> Iterator[log.Samples]:
@@ -30,15 +39,21 @@ def chunks(t: ArrayLike, x: ArrayLike, y: ArrayLike, pupil: ArrayLike, eye: Side
         raise UsageError(f"eye={eye!r} does not fit; use 'left' or 'right', with one position for each time")
 
     sides = ("left_", "right_") if binocular else (f"{eye}_" if eye else "",)
-    columns = {"t": t.reshape(-1)}
-    for name, values in {"x": x, "y": y, "pupil": np.broadcast_to(pupil, x.shape)}.items():
-        columns |= {side + name: values.reshape(-1, len(sides))[:, i] for i, side in enumerate(sides)}
+    t, x, y, pupil = t.reshape(-1), *(np.broadcast_to(c, x.shape).reshape(-1, len(sides)) for c in (x, y, pupil))
+    parts = [(log.COLUMNS.index(side + "x"), t, x[:, i], y[:, i], pupil[:, i]) for i, side in enumerate(sides)]
     eyes = log.BOTH if binocular else {None: 0, "left": log.LEFT, "right": log.RIGHT}[eye]
     buffer = log.samples(min(t.size, CHUNK), eyes=eyes)
+    words, fill = buffer.view(float), entry(_fill, *_ARGUMENTS)
     for start in range(0, t.size, CHUNK):
-        rows = buffer[: t.size - start]
-        for name, values in columns.items():
-            rows[name] = values[start : start + CHUNK]
-        if start:
-            rows["raw_x"] = np.nan
-        yield rows
+        for part in parts:
+            fill(words, start, *part)
+        yield buffer[: t.size - start]
+
+
+@kernel
+def _fill(words: Floats, start: int, place: int, t: Floats, x: Floats, y: Floats, pupil: Floats) -> None:
+    """One pass, where numpy would take one for each column. An eye's x, y and pupil lie together from `place` on."""
+    for index in range(start, min(start + CHUNK, len(t))):
+        row = (index - start) * _WIDTH
+        words[row], words[row + _RAW_X] = t[index], math.nan
+        words[row + place], words[row + place + 1], words[row + place + 2] = x[index], y[index], pupil[index]

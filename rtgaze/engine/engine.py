@@ -169,7 +169,7 @@ class Engine(Verbs[list[Message]]):
 
     def dropped(self) -> dict[str, int]:
         """How many samples were late, repeated a stamp, had no usable time, or had a position out of range."""
-        return {name: int(getattr(self._machine.pipeline.counts, name)) for name in Counts.__annotations__}
+        return dict(zip(Counts.__annotations__, self._machine.memory["counts"].item(), strict=True))
 
     def feed(self, entry: log.Entry) -> list[Message]:
         """Take any entry of the log. Samples get their gaze point, live label and cursor filled in, in place."""
@@ -241,7 +241,7 @@ class Engine(Verbs[list[Message]]):
 
     def _interrupt(self, reason: Literal["pause", "drift"]) -> Said:
         now = self._now()
-        return [*self._end_block(now), BlockEnd(now, reason)] if self._machine.pipeline.block.started else []
+        return [*self._end_block(now), BlockEnd(now, reason)] if self._machine.latest() > -math.inf else []
 
     def _reset_clock(self, t: float) -> Said:
         """What still waits was stamped on the old clock, which gaze will never reach."""

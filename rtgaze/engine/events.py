@@ -7,12 +7,13 @@ from rtgaze.compiled import Struct, kernel
 from rtgaze.compiled.apart import apart
 from rtgaze.compiled.outbox import Outbox, lowest_rates, poster, withhold
 from rtgaze.compiled.track import Point, Track, at, is_lost, speed
-from rtgaze.engine.metrics import Rolling, count_event, count_jitter, count_pupil
+from rtgaze.engine.metrics import Rolling, count_event, count_jitter, count_label, count_pupil
 from rtgaze.labels import FIXATION, LOST, PSO, PURSUIT, SACCADE, UNCLASSIFIED
 from rtgaze.measures.kinematics import MOST_POINTS, Path, fill_curvature, fill_profile, trace, turn
 from rtgaze.messages import events
 from rtgaze.messages.definitions import SACCADE_VELOCITY
 
+NO_EVENT = -1  # the label of what is open before the first point settles
 SHORTEST_BLINK, LONGEST_BLINK = 0.05, 0.7
 BCEA_FACTOR = -2 * math.pi * math.log(1 - 0.68)
 PSO_SPAN, PURSUIT_SPAN = 0.006, 0.1  # seconds over which speed is taken
@@ -30,7 +31,9 @@ class OpenEvent(Struct):
 
     eye: int
     label: int
-    count: int  # 0 while no event is open
+    first: int  # its first point
+    summed: int  # points before this one are in the sums
+    summed_t: float  # and the time up to here is in the metrics
     onset: float
     row: int
     start_x: float
@@ -53,46 +56,53 @@ class OpenEvent(Struct):
 
 
 @kernel
-def open_event(event: OpenEvent, track: Track, index: int, label: int) -> None:
+def open_event(event: OpenEvent, track: Track, label: int) -> None:
+    """Begin an event at the point that is about to settle."""
+    index = event.first = event.summed = track.settled
     # A saccade's first sample has already left the place that it started from.
     follows_gaze = index > 0 and event.label != LOST
     event.trailing = index - 1 if label == SACCADE and follows_gaze else index
     start = at(track, event.trailing)
     event.label, event.onset, event.row = label, at(track, index).t, at(track, index).row
-    event.start_x, event.start_y = start.x, start.y
+    event.start_x, event.start_y, event.summed_t = start.x, start.y, event.onset
     event.sum_x = event.sum_y = event.sum_xx = event.sum_yy = event.sum_xy = event.sum_pupil = 0.0
-    event.count = event.pupils = event.speeds = 0
+    event.pupils = event.speeds = 0
     event.absent, event.travel, event.peak = 0.0, 0.0, math.nan
 
 
 @kernel
-def extend_event(event: OpenEvent, track: Track, index: int, rolling: Rolling) -> None:
-    point = at(track, index)
-    event.count += 1
-    if event.label == FIXATION:
+def _add_fixation(event: OpenEvent, track: Track, start: int, stop: int, rolling: Rolling) -> None:
+    before = at(track, max(start - 1, event.first))
+    sum_x = sum_y = sum_xx = sum_yy = sum_xy = sum_pupil = travel = jitter = 0.0
+    pupils = 0
+    for index in range(start, stop):
+        point = at(track, index)
         x, y = point.x - event.start_x, point.y - event.start_y
-        event.sum_x += x
-        event.sum_y += y
-        event.sum_xx += x * x
-        event.sum_yy += y * y
-        event.sum_xy += x * y
+        sum_x, sum_y, sum_xx, sum_yy, sum_xy = sum_x + x, sum_y + y, sum_xx + x * x, sum_yy + y * y, sum_xy + x * y
         if math.isfinite(point.pupil):
-            event.sum_pupil += point.pupil
-            event.pupils += 1
-        if event.count > 1:
-            before = at(track, index - 1)
-            x, y = point.x - before.x, point.y - before.y
-            event.travel += math.sqrt(x * x + y * y)
-            count_jitter(rolling, x * x + y * y)
-    elif event.label == LOST:
-        if event.count > 1:
-            _count_absence(event, at(track, index - 1), point)
-    elif event.label == PURSUIT or event.label == PSO:
-        edge = point.t - (PURSUIT_SPAN if event.label == PURSUIT else PSO_SPAN) + track.interval / 2
+            sum_pupil, pupils = sum_pupil + point.pupil, pupils + 1
+        square = (point.x - before.x) ** 2 + (point.y - before.y) ** 2
+        travel, jitter, before = travel + math.sqrt(square), jitter + square, point
+    event.sum_x += sum_x
+    event.sum_y += sum_y
+    event.sum_xx += sum_xx
+    event.sum_yy += sum_yy
+    event.sum_xy += sum_xy
+    event.sum_pupil += sum_pupil
+    event.pupils += pupils
+    event.travel += travel
+    count_jitter(rolling, jitter, stop - max(start, event.first + 1))
+
+
+@kernel
+def _add_speeds(event: OpenEvent, track: Track, start: int, stop: int) -> None:
+    span = (PURSUIT_SPAN if event.label == PURSUIT else PSO_SPAN) - track.interval / 2
+    for index in range(start, stop):
+        edge = at(track, index).t - span
         while event.trailing < index - 1 and at(track, event.trailing + 1).t <= edge:
             event.trailing += 1
         if event.trailing < index and at(track, event.trailing).t <= edge:
-            pace = speed(at(track, event.trailing), point)
+            pace = speed(at(track, event.trailing), at(track, index))
             event.peak = event.peak if event.peak > pace else pace
             event.travel += pace
             event.speeds += 1
@@ -104,6 +114,23 @@ def _count_absence(event: OpenEvent, point: Point, following: Point) -> None:
         event.absent += following.t - point.t
 
 
+@apart
+def add_up(event: OpenEvent, track: Track, rolling: Rolling) -> None:
+    """Bring the sums up to the settled points. In a batch they can stay in the processor's registers."""
+    start, stop = event.summed, track.settled
+    if start == stop:
+        return
+    if event.label == FIXATION:
+        _add_fixation(event, track, start, stop, rolling)
+    elif event.label == LOST:
+        for index in range(max(start, event.first + 1), stop):
+            _count_absence(event, at(track, index - 1), at(track, index))
+    elif event.label == PURSUIT or event.label == PSO:
+        _add_speeds(event, track, start, stop)
+    count_label(rolling, event.label, at(track, stop - 1).t - event.summed_t)
+    event.summed, event.summed_t = stop, at(track, stop - 1).t
+
+
 @kernel
 def _fill_times(message: Any, event: OpenEvent, offset: float, truncated: bool) -> None:
     message.eye, message.sample, message.truncated = event.eye, event.row, truncated
@@ -112,7 +139,7 @@ def _fill_times(message: Any, event: OpenEvent, offset: float, truncated: bool) 
 
 @kernel
 def _fill_fixation(message: Any, event: OpenEvent, last: Point) -> None:
-    n = event.count
+    n = event.summed - event.first
     x, y = event.sum_x / n, event.sum_y / n
     message.x, message.y = event.start_x + x, event.start_y + y
     if event.pupils:
@@ -154,11 +181,12 @@ def _fill_saccade(message: Any, event: OpenEvent, track: Track, end: int) -> Non
 
 
 @apart
-def close_event(
-    event: OpenEvent, track: Track, index: int, outbox: Outbox, now: float, rolling: Rolling, truncated: bool
-) -> None:
-    """Post the open event, which ends where the point `index` begins."""
+def close_event(event: OpenEvent, track: Track, outbox: Outbox, now: float, rolling: Rolling, truncated: bool) -> None:
+    """Post the open event, which ends with the settled points."""
+    add_up(event, track, rolling)
+    index = track.settled
     following, last = at(track, index), at(track, index - 1)
+    count_label(rolling, event.label, following.t - last.t)
     duration, amplitude, counted = following.t - event.onset, 0.0, True
     # A saccade's last sample may not have landed yet.
     end = index - 1 if event.label == PURSUIT or is_lost(following) or following.lid else index
@@ -192,4 +220,3 @@ def close_event(
         event.has_heading &= event.label == UNCLASSIFIED
     if counted:
         count_event(rolling, event.label, duration, amplitude)
-    event.count = 0

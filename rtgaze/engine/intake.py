@@ -13,6 +13,7 @@ RATE_MEMORY = 64  # samples
 
 class Intake(Struct):
     started: bool
+    tracking: bool  # whether the last sample had a position, and no loss has begun since
     losing: bool  # whether the newest point is lost
     last_t: float  # of the last sample taken
     tracked_t: float  # of the last one with a position
@@ -38,7 +39,7 @@ def is_time(t: float) -> bool:
 @kernel
 def is_in_order(intake: Intake, counts: Counts, t: float) -> bool:
     """Of samples with one stamp the first is kept. A late one is dropped: waiting for it would delay every onset."""
-    if not intake.started or t - intake.last_t >= SAME_TIME:
+    if t - intake.last_t >= SAME_TIME:
         return True
     if t - intake.last_t > -SAME_TIME:
         counts.repeated += 1
@@ -55,7 +56,12 @@ def longest_step(interval: float) -> float:
 
 @kernel
 def learn_interval(intake: Intake, interval: float, step: float) -> float:
-    """The usual interval after one more step. A gap counts for little, yet a lasting change of rate is followed."""
-    intake.steps += 1
-    step = min(step, SLOWEST, longest_step(interval))
-    return interval + (step - interval) * (1 / min(intake.steps, RATE_MEMORY))
+    """The usual interval after one more step, of at most `longest_step`.
+
+    So a gap counts for little, yet a lasting change of rate is followed.
+    """
+    share = 1 / RATE_MEMORY
+    if intake.steps < RATE_MEMORY:
+        intake.steps += 1
+        share = 1 / intake.steps
+    return interval + (min(step, SLOWEST) - interval) * share

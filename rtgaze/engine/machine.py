@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any, Literal
 
 import numba
@@ -10,17 +11,23 @@ from numpy.typing import NDArray
 
 from rtgaze import log
 from rtgaze.compiled.cache import callback, entry
-from rtgaze.compiled.outbox import Packed
+from rtgaze.compiled.outbox import Outbox, Packed
 from rtgaze.detectors.contract import Detector
 from rtgaze.engine.metrics import PERIOD
 from rtgaze.engine.pipeline import CLOSE, TICK, Pipeline, run
 
 Eyes = Literal["combined", "left", "right", "separate"]
 
-_FIRST_EYE = {"combined": 0, "left": log.LEFT, "right": log.RIGHT, "separate": log.LEFT}
-_ARGUMENTS = numba.from_dtype(Pipeline.dtype)[::1], numba.from_dtype(log.SAMPLE)[::1], numba.int64
+_EYES = {"combined": 0, "left": log.LEFT, "right": log.RIGHT}
+_OUTBOX_OFFSET = Pipeline.dtype.itemsize - Outbox.dtype.itemsize
 
 
+@cache
+def _compiled_run() -> Callable[..., tuple[int, int]]:
+    return entry(run, numba.from_dtype(Pipeline.dtype)[::1], numba.from_dtype(log.SAMPLE)[::1], numba.int64)
+
+
+@cache
 def compile_stage(step: Callable[..., int], state: np.dtype[np.void]) -> Any:
     return callback(step, numba.int64(numba.from_dtype(state), numba.from_dtype(Pipeline.dtype)))
 
@@ -29,17 +36,17 @@ class Machine:
     def __init__(self, detector: Detector, eyes: Eyes, window: float) -> None:
         kind = type(detector)
         self._step = detector.address()
-        self.run = entry(run, *_ARGUMENTS)
-        self.memory = Pipeline.allocate()
-        self.pipeline = Pipeline.view(self.memory)
-        self.pipeline.first_eye = _FIRST_EYE[eyes]
-        self.pipeline.channel_count = 2 if eyes == "separate" else 1
-        self.pipeline.due = math.inf
-        self.words = self.pipeline.outbox.words
-        self._starts, self._count = self.pipeline.outbox.starts, self.memory["outbox"]["count"]
-        # A record's attributes cost microseconds from Python, and these are used for every marker and target.
-        self.due = self.memory["due"]
-        self._started, self._latest = self.memory["block"]["started"], self.memory["block"]["latest"]
+        self.run = _compiled_run()
+        # The outbox is most of the memory, and is written before it is read.
+        self.memory = memory = np.empty(1, Pipeline.dtype)
+        memory.view(np.uint8)[:_OUTBOX_OFFSET] = 0
+        self.pipeline = Pipeline.view(memory)
+        # A record's attributes cost microseconds from Python, and an array's fields a tenth of that.
+        self._eyes = [log.LEFT, log.RIGHT] if eyes == "separate" else [_EYES[eyes]]
+        memory["first_eye"], memory["channel_count"], memory["due"] = self._eyes[0], len(self._eyes), math.inf
+        outbox, self._block = memory["outbox"], memory["block"]
+        self.words, self._starts, self._count = outbox["words"][0], outbox["starts"][0], outbox["count"]
+        self.due, self._latest = memory["due"], self._block["latest"]
         self._clock = log.samples(1)
         self._detector, self._bins = detector, round(window / PERIOD)
         self._fresh_state = kind.State.allocate()
@@ -54,7 +61,7 @@ class Machine:
 
     def latest(self) -> float:
         """The time of the block's newest sample; minus infinity before its first."""
-        return self._latest.item() if self._started.item() else -math.inf
+        return float(self._latest.item())
 
     def packed(self, used: int) -> list[Packed]:
         """A copy of what the last run left in the outbox."""
@@ -67,7 +74,7 @@ class Machine:
         return self._signal(CLOSE, t)
 
     def start_block(self) -> None:
-        self.memory["block"].view(np.uint8).fill(0)
+        self._block.view(np.uint8).fill(0)
         self._start_channels()
 
     def _signal(self, action: int, t: float) -> list[Packed]:
@@ -75,11 +82,11 @@ class Machine:
         return self.packed(self.run(self.memory, self._clock, action)[1])
 
     def _start_channels(self) -> None:
-        self.pipeline.cursor_x = self.pipeline.cursor_y = math.nan
-        self._states = [self._fresh_state.copy() for _ in range(self.pipeline.channel_count)]
-        for index, state in enumerate(self._states):
-            channel = self.pipeline.block.channels[index]
-            channel.step, channel.state = self._step, state.ctypes.data
-            channel.lookahead, channel.finds_lids = self._detector.lookahead(), self._detector.finds_lids
-            channel.onsets.eye = channel.event.eye = channel.rolling.eye = self.pipeline.first_eye + index
-            channel.rolling.size = self._bins
+        self.memory["cursor_x"] = self.memory["cursor_y"] = math.nan
+        self._latest[0] = -math.inf
+        self._states = [self._fresh_state.copy() for _ in self._eyes]
+        channels = self._block["channels"][0, : len(self._eyes)]
+        channels["step"], channels["state"] = self._step, [state.ctypes.data for state in self._states]
+        channels["lookahead"], channels["finds_lids"] = self._detector.lookahead(), self._detector.finds_lids
+        channels["onsets"]["eye"] = channels["event"]["eye"] = channels["rolling"]["eye"] = self._eyes
+        channels["rolling"]["size"] = self._bins

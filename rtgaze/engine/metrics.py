@@ -1,12 +1,14 @@
 """Rolling metrics.
 
-Sums are kept for each quarter second of stream time and added afresh for each message, so they never drift.
+Sums are kept in a bin for each quarter second of stream time. Nothing is ever subtracted, so they never drift: when
+the ring of bins is full, each becomes the sum from itself to the last, and so holds what is left of that lap later on.
 """
 
 import math
 from collections.abc import Sequence
 
 from rtgaze.compiled import Struct, array, kernel
+from rtgaze.compiled.apart import apart
 from rtgaze.compiled.outbox import Outbox, poster
 from rtgaze.geometry import Floats
 from rtgaze.labels import FIXATION, LOST, PSO, PURSUIT, SACCADE
@@ -35,6 +37,7 @@ class Rolling(Struct):
     edge: float  # where the open bin ends
     closed: int
     open: Floats = array(float, SUMS)
+    lap: Floats = array(float, SUMS)  # of the bins closed since the ring was last full
     total: Floats = array(float, SUMS)
     bins: Sequence[Bin] = array(Bin, round(LONGEST_WINDOW / PERIOD))
 
@@ -45,17 +48,7 @@ def start_clock(rolling: Rolling, t: float) -> None:
 
 
 @kernel
-def pass_time(rolling: Rolling, until: float, tracked: bool) -> bool:
-    """Account for the time up to `until`; return whether a bin was closed, so that a message is due."""
-    due = until >= rolling.edge
-    if due:
-        _close_bins(rolling, until, tracked)
-    _spend(rolling, until, tracked)
-    return due
-
-
-@kernel
-def _spend(rolling: Rolling, until: float, tracked: bool) -> None:
+def spend(rolling: Rolling, until: float, tracked: bool) -> None:
     if until > rolling.clock:
         rolling.open[ELAPSED] += until - rolling.clock
         if not tracked:
@@ -64,17 +57,29 @@ def _spend(rolling: Rolling, until: float, tracked: bool) -> None:
 
 
 @kernel
-def _close_bins(rolling: Rolling, until: float, tracked: bool) -> None:
+def close_bins(rolling: Rolling, until: float, tracked: bool) -> None:
     skipped = math.floor((until - rolling.edge) / PERIOD) - rolling.size
     if skipped > 0:  # the rest of a long gap fills the window on its own
         rolling.edge += skipped * PERIOD
     while until >= rolling.edge:
-        _spend(rolling, rolling.edge, tracked)
+        spend(rolling, rolling.edge, tracked)
         sums = rolling.bins[rolling.closed % rolling.size].sums
         for i in range(SUMS):
             sums[i], rolling.open[i] = rolling.open[i], 0.0
+            rolling.lap[i] += sums[i]
         rolling.closed += 1
         rolling.edge += PERIOD
+        if rolling.closed % rolling.size == 0:
+            _end_lap(rolling)
+
+
+@kernel
+def _end_lap(rolling: Rolling) -> None:
+    for i in range(SUMS):
+        rolling.lap[i] = 0.0
+    for index in range(rolling.size - 1, 0, -1):
+        for i in range(SUMS):
+            rolling.bins[index - 1].sums[i] += rolling.bins[index].sums[i]
 
 
 @kernel
@@ -89,9 +94,9 @@ def count_drop(rolling: Rolling) -> None:
 
 
 @kernel
-def count_jitter(rolling: Rolling, squared_step: float) -> None:
-    rolling.open[JITTER] += squared_step
-    rolling.open[JITTERS] += 1
+def count_jitter(rolling: Rolling, squared_steps: float, count: int) -> None:
+    rolling.open[JITTER] += squared_steps
+    rolling.open[JITTERS] += count
 
 
 @kernel
@@ -118,15 +123,11 @@ def _mean(total: float, count: float) -> float:
     return total / count if count > 0 else math.nan
 
 
-@kernel
+@apart
 def post_metrics(rolling: Rolling, outbox: Outbox, now: float) -> None:
-    total = rolling.total
+    total, last_lap = rolling.total, rolling.bins[rolling.closed % rolling.size].sums
     for i in range(SUMS):
-        total[i] = 0.0
-    for index in range(min(rolling.closed, rolling.size)):
-        sums = rolling.bins[index].sums
-        for i in range(SUMS):
-            total[i] += sums[i]
+        total[i] = rolling.lap[i] + last_lap[i]
     settled = 0.0
     for i in range(LABEL_TIME, SUMS):
         settled += total[i]

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from rtgaze.compiled import Struct, kernel
+from rtgaze.compiled.apart import apart
 from rtgaze.compiled.outbox import Outbox, poster
 from rtgaze.compiled.track import Point, Track, at, is_lost
 from rtgaze.engine.events import LONGEST_BLINK
@@ -25,24 +26,40 @@ class Onsets(Struct):
     index: int  # the point that told them
     onset: float
     kind_before: int
-    x: float  # the newest known position
+    x: float  # where gaze was before the last loss
     y: float
     claim: int  # the kind of an onset that settled points have reached but not yet borne out
     claim_onset: float
 
 
 @kernel
-def announce(onsets: Onsets, track: Track, outbox: Outbox, now: float, label: int) -> None:
-    """Say so if the newest point, with this live label, starts something."""
-    point = at(track, track.newest)
-    if not is_lost(point):
-        onsets.x, onsets.y = point.x, point.y
-    kind = label
-    if label == LOST:
-        outlasted = onsets.kind == BLINK and is_lost(point) and point.t - onsets.onset > LONGEST_BLINK
-        kind = LOSS if point.absent or outlasted or onsets.kind == LOSS else BLINK
-    if kind != onsets.kind and label != UNCLASSIFIED:
-        _change(onsets, track, outbox, now, kind)
+def label_of(point: Point) -> int:
+    return LOST if point.lid or is_lost(point) else int(point.label)
+
+
+@kernel
+def _cancel(onsets: Onsets, outbox: Outbox, now: float, kind: int, onset: float) -> None:
+    message = _post_cancel(outbox, now)
+    message.eye, message.which, message.onset = onsets.eye, _TOPIC_INDEX[kind], onset
+
+
+@kernel
+def withdraw(onsets: Onsets, point: Point, outbox: Outbox, now: float) -> None:
+    """Cancel the saccade onset that an unsettled point set off, if any."""
+    if point.announced == SACCADE:
+        point.announced = 0
+        _cancel(onsets, outbox, now, SACCADE, point.onset)
+
+
+@kernel
+def _was_retracted(onsets: Onsets, track: Track) -> bool:
+    """Whether nothing is left of the saccade that was announced."""
+    if onsets.index <= track.settled:
+        return False
+    for index in range(onsets.index - 1, track.newest):
+        if label_of(at(track, index)) == SACCADE:
+            return False
+    return True
 
 
 @kernel
@@ -71,31 +88,26 @@ def _change(onsets: Onsets, track: Track, outbox: Outbox, now: float, kind: int)
         onsets.onset,
         math.nan if point.lid or is_lost(point) else point.p,
     )
-    message.x, message.y = onsets.x, onsets.y
+    message.x, message.y = (onsets.x, onsets.y) if is_lost(point) else (point.x, point.y)
+
+
+@apart
+def announce(onsets: Onsets, track: Track, outbox: Outbox, now: float, label: int) -> None:
+    """Say so if the newest point, with this live label, starts something."""
+    point = at(track, track.newest)
+    kind = label
+    if label == LOST:
+        outlasted = onsets.kind == BLINK and is_lost(point) and point.t - onsets.onset > LONGEST_BLINK
+        kind = LOSS if point.absent or outlasted or onsets.kind == LOSS else BLINK
+    if kind != onsets.kind and label != UNCLASSIFIED:
+        _change(onsets, track, outbox, now, kind)
 
 
 @kernel
-def label_of(point: Point) -> int:
-    return LOST if point.lid or is_lost(point) else int(point.label)
-
-
-@kernel
-def _was_retracted(onsets: Onsets, track: Track) -> bool:
-    """Whether nothing is left of the saccade that was announced."""
-    if onsets.index <= track.settled:
-        return False
-    for index in range(onsets.index - 1, track.newest):
-        if label_of(at(track, index)) == SACCADE:
-            return False
-    return True
-
-
-@kernel
-def withdraw(onsets: Onsets, point: Point, outbox: Outbox, now: float) -> None:
-    """Cancel the saccade onset that an unsettled point set off, if any."""
-    if point.announced == SACCADE:
-        point.announced = 0
-        _cancel(onsets, outbox, now, SACCADE, point.onset)
+def drop_claim(onsets: Onsets, outbox: Outbox, now: float) -> None:
+    if onsets.claim:
+        _cancel(onsets, outbox, now, onsets.claim, onsets.claim_onset)
+        onsets.claim = 0
 
 
 @kernel
@@ -107,16 +119,3 @@ def check_claim(onsets: Onsets, point: Point, outbox: Outbox, now: float, label:
             onsets.claim, onsets.claim_onset = int(point.announced), point.onset
     if min(onsets.claim, LOST) == label:
         onsets.claim = 0
-
-
-@kernel
-def drop_claim(onsets: Onsets, outbox: Outbox, now: float) -> None:
-    if onsets.claim:
-        _cancel(onsets, outbox, now, onsets.claim, onsets.claim_onset)
-        onsets.claim = 0
-
-
-@kernel
-def _cancel(onsets: Onsets, outbox: Outbox, now: float, kind: int, onset: float) -> None:
-    message = _post_cancel(outbox, now)
-    message.eye, message.which, message.onset = onsets.eye, _TOPIC_INDEX[kind], onset

@@ -4,14 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from rtgaze.compiled import Struct, array, kernel
+from rtgaze.compiled import Struct, array, inlined, kernel
 from rtgaze.compiled.cache import call
 from rtgaze.compiled.outbox import FULL, Outbox
 from rtgaze.engine.channel import Channel, close_block, take, tick
 from rtgaze.engine.eyes import Pair, combine, is_position
 from rtgaze.engine.intake import RESET, Counts, is_time
 from rtgaze.labels import LOST
-from rtgaze.log import LEFT, RIGHT
+from rtgaze.log import LEFT
 
 # What a call is for, unless it is for the samples from some index on.
 TICK, CLOSE = -1, -2
@@ -20,8 +20,7 @@ TICK, CLOSE = -1, -2
 class Block(Struct):
     """All that starts afresh after a pause or a clock reset."""
 
-    started: bool
-    latest: float
+    latest: float  # minus infinity before the first sample
     pair: Pair
     watched: int  # points of the first channel that the stages have seen
     channels: Sequence[Channel] = array(Channel, 2)
@@ -48,7 +47,7 @@ class Pipeline(Struct):
     stages: Sequence[Stage] = array(Stage, 3)
     counts: Counts
     block: Block
-    outbox: Outbox
+    outbox: Outbox  # last, so that it alone need not be zeroed
 
 
 @kernel
@@ -60,6 +59,7 @@ def run(memory: Sequence[Pipeline], samples: Any, start: int) -> tuple[int, int]
     pipeline = memory[0]
     block, outbox = pipeline.block, pipeline.outbox
     outbox.count = outbox.used = 0
+    _mark_watched(block)  # a stage that is new starts from here
     if start < 0:
         for index in range(pipeline.channel_count):
             if start == TICK:
@@ -73,13 +73,13 @@ def run(memory: Sequence[Pipeline], samples: Any, start: int) -> tuple[int, int]
     while start < len(samples) and outbox.used < FULL:
         sample = samples[start]
         if is_time(sample.t):
-            if sample.t >= pipeline.due or (block.started and sample.t < block.latest - RESET):
+            if sample.t >= pipeline.due or sample.t < block.latest - RESET:
                 break
-            block.latest = max(block.latest, sample.t) if block.started else sample.t
-            block.started = True
+            block.latest = max(block.latest, sample.t)
             _route(pipeline, sample)
-            _run_stages(pipeline, block.latest)
-            sample.cursor_x, sample.cursor_y = pipeline.cursor_x, pipeline.cursor_y
+            if pipeline.stage_count:
+                _run_stages(pipeline, block.latest)
+                sample.cursor_x, sample.cursor_y = pipeline.cursor_x, pipeline.cursor_y
         else:
             pipeline.counts.bad_time += 1
             sample.label = sample.right_label = LOST
@@ -90,12 +90,16 @@ def run(memory: Sequence[Pipeline], samples: Any, start: int) -> tuple[int, int]
 
 @kernel
 def _run_stages(pipeline: Pipeline, now: float) -> None:
-    channel = pipeline.block.channels[0]
-    if pipeline.stage_count and channel.intake.started:
+    if pipeline.block.channels[0].intake.started:
         pipeline.now = now
         for index in range(pipeline.stage_count):
             call(pipeline.stages[index].step, pipeline.stages[index].state, pipeline)
-    pipeline.block.watched = channel.track.newest + channel.intake.started
+        _mark_watched(pipeline.block)
+
+
+@kernel
+def _mark_watched(block: Block) -> None:
+    block.watched = block.channels[0].track.newest + block.channels[0].intake.started
 
 
 @kernel
@@ -109,26 +113,42 @@ def _correct(sample: Any, drift_x: float, drift_y: float) -> None:
 
 
 @kernel
+def _position(pipeline: Pipeline, x: float, y: float) -> tuple[float, float]:
+    if is_position(x, y):
+        return x, y
+    pipeline.counts.out_of_range += math.isfinite(x + y)
+    return math.nan, math.nan
+
+
+@inlined
 def _route(pipeline: Pipeline, sample: Any) -> None:
     if sample.eyes and (pipeline.first_eye == 0 or pipeline.channel_count == 2):
         combine(pipeline.block.pair, sample)
-    drift_x, drift_y = pipeline.drift_x, pipeline.drift_y
-    if drift_x or drift_y:
-        _correct(sample, drift_x, drift_y)
+    if pipeline.drift_x or pipeline.drift_y:
+        _correct(sample, pipeline.drift_x, pipeline.drift_y)
+    if pipeline.first_eye:
+        _route_eyes(pipeline, sample)
+    else:
+        x, y = sample.x, sample.y = _position(pipeline, sample.x, sample.y)
+        channel = pipeline.block.channels[0]
+        sample.label = take(channel, pipeline.outbox, pipeline.counts, pipeline.rows, sample.t, x, y, sample.pupil)
+
+
+@kernel
+def _route_eyes(pipeline: Pipeline, sample: Any) -> None:
+    """Give each eye that is followed by itself its part of a sample."""
     for index in range(pipeline.channel_count):
         channel, eye = pipeline.block.channels[index], pipeline.first_eye + index
         x, y, pupil = sample.x, sample.y, sample.pupil
         if sample.eyes and eye == LEFT:
-            x, y, pupil = sample.left_x - drift_x, sample.left_y - drift_y, sample.left_pupil
-        elif sample.eyes and eye == RIGHT:
-            x, y, pupil = sample.right_x - drift_x, sample.right_y - drift_y, sample.right_pupil
-        if not is_position(x, y):
-            pipeline.counts.out_of_range += math.isfinite(x + y)
-            x = y = math.nan
+            x, y, pupil = sample.left_x - pipeline.drift_x, sample.left_y - pipeline.drift_y, sample.left_pupil
+        elif sample.eyes:
+            x, y, pupil = sample.right_x - pipeline.drift_x, sample.right_y - pipeline.drift_y, sample.right_pupil
+        x, y = _position(pipeline, x, y)
         if pipeline.channel_count == 1:
             sample.x, sample.y, sample.pupil = x, y, pupil
 
-        if sample.eyes and eye and not sample.eyes & eye:
+        if sample.eyes and not sample.eyes & eye:
             tick(channel, pipeline.outbox, pipeline.rows, sample.t)  # the other eye's row still tells the time
             label = LOST if channel.intake.losing or not channel.intake.started else channel.label
         else:

@@ -12,10 +12,14 @@ def events_of(movements, topic, **tracker):
     return gaze, of(rtgaze.detect(gaze.t, gaze.x, gaze.y, detector="ibdt").messages, topic)
 
 
-def test_a_fixation_has_its_centroid_and_ellipse():
-    gaze, (event,) = events_of([fixation(2)], "event.", noise=0.03)
-    area = -2 * np.pi * np.log(1 - 0.68) * np.sqrt(np.linalg.det(np.cov(gaze.x, gaze.y)))
-    assert (event.x, event.y, event.bcea) == pytest.approx((gaze.x.mean(), gaze.y.mean(), area))
+@pytest.mark.parametrize(("seconds", "rate"), [(2, 500), (60, 2000), (1, 40_000)])
+def test_a_fixation_of_any_length_has_its_centroid_ellipse_and_path(seconds, rate):
+    t = np.arange(seconds * rate) / rate
+    x, y = np.random.default_rng(0).normal(3, 0.01, (2, len(t)))
+    (event,) = of(rtgaze.detect(t, x, y, pupil=t, detector="ivt", threshold=1e6).messages, "event.")
+    area = -2 * np.pi * np.log(1 - 0.68) * np.sqrt(np.linalg.det(np.cov(x, y)))
+    assert (event.x, event.y, event.bcea, event.pupil) == pytest.approx((x.mean(), y.mean(), area, t.mean()))
+    assert event.drift_distance == pytest.approx(np.hypot(np.diff(x), np.diff(y)).sum())
 
 
 @pytest.mark.parametrize("rate", [250, 500, 2000])
@@ -38,6 +42,13 @@ def test_the_table_holds_the_settled_messages():
     assert result.events["name"].to_list() == [event.topic.removeprefix("event.") for event in events]
     for row, event in zip(result.events.iter_rows(named=True), events, strict=True):
         assert type(event)(**{name: row[name] for name in event.fields()}) == event
+
+
+def test_in_the_table_a_measure_is_null_if_the_kind_lacks_it_and_nan_if_the_data_cannot_support_it():
+    gaze = simulate(movements=[fixation(1), saccade(10), fixation(1)], rate=60)
+    events = rtgaze.detect(gaze.t, gaze.x, gaze.y, detector="ivt").events
+    assert events["name"].to_list() == ["fixation", "saccade", "fixation"]
+    assert events["peak_velocity"].is_nan().to_list() == [None, True, None]
 
 
 def test_nothing_in_gives_nothing_out():

@@ -1,6 +1,6 @@
 """Turning evidence of fast movement into whole saccades."""
 
-from rtgaze.compiled import Struct, kernel
+from rtgaze.compiled import Struct, inlined, kernel
 from rtgaze.compiled.track import Track, at, distance, oldest_tracked, relabel
 from rtgaze.labels import SACCADE
 
@@ -26,7 +26,7 @@ def close_gate(gate: Gate, track: Track) -> None:
     gate.calm = track.newest
 
 
-@kernel
+@inlined
 def is_saccade(gate: Gate, track: Track, strong: bool, weak: bool, otherwise: int) -> bool:
     """Whether the newest point is in a saccade. Points that turn out not to be get the label `otherwise`."""
     now = at(track, track.newest).t
