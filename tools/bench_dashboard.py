@@ -93,7 +93,7 @@ def stream(folder: Path) -> None:
     frames(10_000 // FRAME, feed.update)
     for size in SIZES:
         window = window_on(feed, folder, size)
-        median, slow = frames(200, window.frame)
+        median, slow = frames(150, window.frame)
         job = "a frame of two simulated eyes at 2000 Hz, {}×{}".format(*size)
         peer = against("pyqtgraph's traces alone", plain_pyqtgraph(window), median)
         row(job, f"{duration(median)}; 95th percentile {duration(slow)}", peer)
@@ -160,8 +160,13 @@ def long_file(path: Path) -> None:
     result = f"first frame in {duration(best['command'])}; all of it {duration(time.perf_counter() - start)} later"
     row(f"`rtgaze view` on an hour of {path.suffix}", result, f"`replay` alone takes {duration(best['replay'])}")
     if path.suffix == ".mcap":
+
+        def scrub() -> None:
+            window.state.playhead.seek(random.uniform(0, HOUR))
+            window.frame()
+
         random = np.random.default_rng(0)
-        median, slow = frames(150, lambda: (window.state.playhead.seek(random.uniform(0, HOUR)), window.frame()))
+        median, slow = frames(100, scrub)
         row(
             "a frame while scrubbing it",
             f"{duration(median)}; 95th percentile {duration(slow)}",

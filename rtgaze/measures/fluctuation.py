@@ -105,7 +105,7 @@ def _exponent(curve: Series, shortest: float = 0.0, longest: float = math.inf) -
 
 
 def _curves(signal: Signal, sizes: Indices, values: Floats) -> list[Series]:
-    return [Series(sizes * signal.interval, column) for column in values.T]
+    return [Series(sizes.astype(float) * signal.interval, column) for column in values.T]
 
 
 @defines(

@@ -119,4 +119,4 @@ def _precision(span: Span, tracked: NDArray[np.bool_]) -> float:
     for start, stop in span.t[tracked].searchsorted(edges).tolist():
         within[start:stop] = True
     squares = sum(np.square(np.diff(axis[tracked])).sum(where=within[1:]) for axis in (span.x, span.y))
-    return math.sqrt(ratio(squares, np.count_nonzero(within[1:])))
+    return math.sqrt(ratio(squares, int(within[1:].sum())))
