@@ -55,7 +55,8 @@ def words(size: int) -> None:
     start = time.perf_counter()
     decoder = WordDecoder(KEYS, lexicon)
     built = time.perf_counter()
-    paths = (np.array([KEYS[key] for key in decoder.spell(word)]).T for word in lexicon)
+    # The typist starts from the centre and ends on the space.
+    paths = (np.array([(0, 0), *map(KEYS.get, decoder.spell(word) + " ")]).T for word in lexicon)
     templates = np.array([resampled(*path) for path in paths], np.float32)
     squares = (templates**2).sum(axis=1)
     ours, theirs = built - start, time.perf_counter() - built
