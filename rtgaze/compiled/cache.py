@@ -17,6 +17,9 @@ from typing import Any
 
 import numba
 import platformdirs
+from numba.core.caching import Cache
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic, is_jitted
 
 from rtgaze.compiled.kernels import FLAGS
@@ -65,15 +68,23 @@ def _cached(function: Callable[..., Any]) -> Iterator[tuple[Callable[..., Any], 
     )
     for path in sorted(_sources(sys.modules[source.__module__], set())):
         digest.update(Path(path).read_bytes())
-    usual = numba.config.CACHE_DIR
-    folder = Path(usual or platformdirs.user_cache_dir("rtgaze")) / digest.hexdigest()[:16]
-    if not any(folder.glob("*/*.nbc")):
-        _announce()
-    numba.config.CACHE_DIR = str(folder)
-    try:
-        yield source, True
-    finally:
-        numba.config.CACHE_DIR = usual
+    with global_compiler_lock:
+        usual = numba.config.CACHE_DIR, Cache.load_overload
+        folder = Path(usual[0] or platformdirs.user_cache_dir("rtgaze")) / digest.hexdigest()[:16]
+        if not any(folder.glob("*/*.nbc")):
+            _announce()
+        numba.config.CACHE_DIR, Cache.load_overload = str(folder), _load
+        try:
+            yield source, True
+        finally:
+            numba.config.CACHE_DIR, Cache.load_overload = usual
+
+
+def _load(stored: Cache, signature: Any, context: Any) -> Any:
+    """As numba loads compiled code, less importing the whole compiler first, which would be a third of each start."""
+    rtsys.initialize(context)
+    with stored._guard_against_spurious_io_errors():
+        return stored._load_overload(signature, context)
 
 
 @cache

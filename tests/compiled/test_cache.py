@@ -10,16 +10,16 @@ def python(code, **options):
     return subprocess.run([sys.executable, "-B", "-c", code], capture_output=True, text=True, check=True, **options)
 
 
-def test_a_second_process_compiles_nothing():
+def test_a_second_process_compiles_nothing_and_loads_no_more_than_it_needs():
     code = """
-import numba.core.event, rtgaze
+import numba.core.event, rtgaze, sys
 with numba.core.event.install_recorder("numba:run_pass") as passes:
     rtgaze.detect([0, 0.01], [0, 0], [0, 0])
-print(len(passes.buffer))
+print(len(passes.buffer), "scipy.linalg" in sys.modules)
 """
     python(code)
     again = python(code)
-    assert (again.stdout, again.stderr) == ("0\n", "")
+    assert (again.stdout, again.stderr) == ("0 False\n", "")
 
 
 def test_an_edit_to_a_callee_in_another_file_is_noticed_and_compiling_is_announced(tmp_path):
