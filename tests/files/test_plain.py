@@ -82,6 +82,12 @@ def test_a_line_end_in_the_wrong_place_is_not_read_as_gaze(read, quote):
         read(text)
 
 
+@pytest.mark.parametrize("times", [("998", "999", "1,000"), ("9.998", "9.999", "10.000")])
+def test_thousands_are_not_taken_for_decimals(read, times):
+    with pytest.raises(rtgaze.Error, match="may mark thousands"):
+        read(made.table(["t", "x", "y"], [(t, "512,5", 384) for t in times], ";"))
+
+
 def test_a_word_that_stays_on_through_a_blink_leaves_its_samples(read):
     cells = [(t, *((x, y, "open") if ok else ("", "", "blink"))) for t, x, y, ok in made.ROWS]
     recording = read(made.table(["t", "x", "y", "event"], cells))

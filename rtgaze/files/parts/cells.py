@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rtgaze.files.parts.delimited import MISSING, NUMBER, Delimited, is_comment, split
+from rtgaze.files.parts.delimited import GROUPED, MISSING, NUMBER, Delimited, is_comment, split
 from rtgaze.files.parts.file import Lines, count, damaged, decode, leave_out
 
 
@@ -79,19 +79,24 @@ class Parser:
 
         table = parse(*self._style)
         if table is None and (table := parse([])) is not None and self._style.typed:
-            self._style = self._style_of(table[self._style.typed])
+            return table.with_columns(self._learn(table[self._style.typed]))
         return table
 
-    def _style_of(self, cells: pl.DataFrame) -> _Style:
-        """What the next piece is likely to need."""
+    def _learn(self, cells: pl.DataFrame) -> list[pl.Series]:
+        """Set the style for the next piece. Returns as numbers the columns in which no mark can be for thousands."""
         stacked = pl.concat(cells.get_columns())
         commas = self._separator != "," and stacked.str.contains(r"^-?\d+,\d+$").any()
         numbers = (stacked.str.replace(",", ".", literal=True) if commas else stacked).cast(pl.Float64, strict=False)
         words = stacked.filter(is_word := numbers.is_null() & stacked.is_not_null()).unique(maintain_order=True)
         missing = next((word for word in words.head(100) if word and word.lower() in MISSING), self._style.missing)
         is_text = (is_word & stacked.ne_missing(missing)).to_numpy().reshape(cells.width, -1)
-        typed = [name for name, text in zip(cells.columns, is_text, strict=True) if not text.any()]
-        return _Style(typed, commas, missing)
+        typed = {name: index for index, name in enumerate(cells.columns) if not is_text[index].any()}
+        self._style = _Style(list(typed), commas, missing)
+        if all(stacked.str.contains(mark, literal=True).any() for mark in ",."):
+            return []
+        grouped = stacked.str.contains(GROUPED).fill_null(False).to_numpy().reshape(cells.width, -1)
+        rows = len(cells)
+        return [numbers.slice(i * rows, rows).alias(name) for name, i in typed.items() if not grouped[i].any()]
 
     def _full_rows(self, lines: Lines) -> tuple[bytes, NDArray[np.intp]]:
         """Lines without quotes as full rows, and their numbers. Only the odd ones take a step in Python."""

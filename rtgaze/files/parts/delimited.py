@@ -22,6 +22,7 @@ SEPARATORS = "\t;,|"
 COMMENTS = "#", "%"
 CELL_ERRORS = "#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"  # which are not comments
 MISSING = ["", "nan", "-nan", "na", "n/a", "#n/a", "#num!", "null", "none", "-", ".", "?"]
+GROUPED = r"^-?[1-9],\d{3}$"  # a number whose comma may mark thousands
 NUMBER = re.compile(r"\s*[-+]?(\d+(?:[.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?\s*")
 
 

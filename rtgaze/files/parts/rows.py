@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from rtgaze.errors import Error
-from rtgaze.files.parts.delimited import CELL_ERRORS, COMMENTS, KEPT, MISSING
+from rtgaze.files.parts.delimited import CELL_ERRORS, COMMENTS, GROUPED, KEPT, MISSING
 from rtgaze.files.parts.dialect import JOINED, TEXTS, Dialect, Places
 from rtgaze.files.parts.file import damaged
 
@@ -165,7 +165,7 @@ class Rows:
         commas = text.str.contains(",", literal=True).sum()
         if not commas:
             return text
-        grouped = text.str.contains(r"^-?[1-9],\d{3}$")
+        grouped = text.str.contains(GROUPED)
         if grouped.sum() == commas and text.str.contains(r"^-?\d{3}$").any():  # as in 998, 999, "1,000"
             first = grouped.arg_true()[0]
             raise damaged(self.path, lines[first], f"the comma in {text[first]!r} may mark thousands")
