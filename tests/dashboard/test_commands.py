@@ -18,6 +18,23 @@ def test_demo_and_view_save_a_screenshot(dashboard, tmp_path, arff):
         assert main(arguments) == 1 and path.read_bytes() == saved
 
 
+def test_view_alone_offers_a_choice_and_takes_the_scenery_from_files(dashboard, tmp_path, arff, answer, monkeypatch):
+    from rtgaze.dashboard.chooser import Chooser
+
+    (regions := tmp_path / "regions.toml").write_text(
+        'regions = [{shape = "circle", name = "a", x = 0, y = 0, radius = 3}]'
+    )
+    (model := tmp_path / "model.txt").write_text("look -> a")
+    shown = []
+    answer(arff)
+    monkeypatch.setattr(Chooser, "exec", lambda chooser: chooser.file.click())
+    monkeypatch.setattr(dashboard, "run", lambda feed, scenery, *_: shown.extend((feed, scenery)))
+    assert main(["view", "--detector", "ivt", "--regions", str(regions), "--model", str(model), "--trial", "go"]) == 0
+    feed, scenery = shown
+    assert (feed.name, [region.name for region in scenery.regions], scenery.trial) == (arff.name, ["a"], "go")
+    assert scenery.tracer
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
