@@ -25,10 +25,10 @@ from rtgaze.stimulus.simulated import simulated_session
 SMALLEST = 2.0  # degrees of a labelled saccade, as of an answer to a step
 
 
-def sit(name: str, **traits: Any) -> tuple[Sitting, Observer]:
+def sit(name: str, stimulus: dict[str, int] | None = None, **traits: Any) -> tuple[Sitting, Observer]:
     observer = Observer(Traits(**traits))
     with simulated_session(observer, SIMULATED_SCREEN, None, None, eyes="separate", followers={"exam": {}}) as session:
-        conductor = Conductor(Plan(name, {"seed": 0}), session, lambda message: None)
+        conductor = Conductor(Plan(name, {"seed": 0, **(stimulus or {})}), session, lambda message: None)
         conductor.run_unseen()
     conductor.listen()
     return Sitting.of(conductor.messages, None), observer
@@ -61,6 +61,9 @@ def simulated() -> None:
             errors(f"{kind} gain of {gain}", values(sitting, kind, "gain"), gain)
             if kind != "step-ramp":
                 errors(f"{kind} lag in ms, of {lag}", values(sitting, kind, "lag"), lag, 1000)
+    for noise in (0.02, 0.05):
+        found = values(sit("step-ramp", {"trials": 24}, noise=noise, blinks=0)[0], "step-ramp", "pursuit_latency")
+        errors(f"pursuit latency in ms, with {noise}° of noise", found, Traits().pursuit_latency, 1000)
     for slow in (2, 15):
         found = values(sit("fixation", nystagmus=slow)[0], "fixation", "slow_phase_velocity")
         errors(f"slow phase in %, of {slow}°/s", found, slow, 100 / slow)

@@ -11,7 +11,7 @@ from rtgaze import examining
 from rtgaze.cli import main
 from rtgaze.clinic import plan
 from rtgaze.messages.stream import Target
-from rtgaze.stimulus import running
+from rtgaze.stimulus import conductor, running
 from tests.clinic.sitting import EXACT, column, some_norms, trials
 from tests.conftest import ROOT
 
@@ -56,6 +56,8 @@ def test_the_guides_commands(unscored, tmp_path, monkeypatch, capsys):
     """As they stand on the page, but short and without a window."""
     pytest.importorskip("sklearn")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(conductor, "FRAME_RATE", 25)
+    monkeypatch.setattr(plan, "RETURN", 0.5)
     guide = (ROOT / "docs/clinic.md").read_text("utf-8").partition("### With a person")[0]
     for folder in re.search(r"^mkdir -p (.*)", guide, re.M)[1].split():
         (tmp_path / folder).mkdir(parents=True)

@@ -21,6 +21,7 @@ from rtgaze.geometry import Floats
 SIGMA = 1.0  # degrees
 MOST_RANDOM = 128  # of the fixations on other clips; a share of so many is within 0.04, and means of it far closer
 NEGLIGIBLE = 30.0  # a term this many powers of e below another changes no comparison
+SQUARINGS = 9  # of 1 + x / 2ⁿ, which make it a little less than the exponential of x
 ONSET, OFFSET, X, Y, CLIP, PERSON = range(6)
 NOBODY = -1
 
@@ -43,14 +44,15 @@ class Reference:
             tables = list(map(self._rows, controls))
         rows = np.concatenate([np.empty((0, 6)), *tables])
         self._table = rows[np.argsort(rows[:, ONSET], kind="stable")]
-        self._indices, self._near = np.empty((2, len(rows)), np.int64), np.empty((3, len(rows)))
-        self._run = entry(_priorities, *map(numba.typeof, (_TABLE, _TABLE, self._indices, _TABLE, _TABLE[0])))
+        self._indices, self._near = np.empty((2, len(rows)), np.int64), np.empty((2, len(rows)))
+        self._drawn = np.empty((3, MOST_RANDOM))
+        self._run = entry(_priorities, *map(numba.typeof, (_TABLE, _TABLE, self._indices, _TABLE, _TABLE, _TABLE[0])))
 
     def priorities(self, viewings: Sequence[Viewing]) -> list[Floats]:
         """Of each fixation of each viewing; NaN where no control was looking at the time, on that clip or another."""
         rows = np.concatenate([np.empty((0, 6)), *map(self._rows, viewings)])
         order, found = np.argsort(rows[:, ONSET]), np.empty(len(rows))
-        self._run(rows[order], self._table, self._indices, self._near, found)
+        self._run(rows[order], self._table, self._indices, self._near, self._drawn, found)
         return np.split(found[np.argsort(order)], np.cumsum([len(viewing.z) for viewing in viewings])[:-1])
 
     def _rows(self, viewing: Viewing) -> Floats:
@@ -62,7 +64,9 @@ def _numbered(names: list[str]) -> dict[str, int]:
     return {name: index for index, name in enumerate(dict.fromkeys(names))}
 
 
-def _priorities(asked: Floats, table: Floats, indices: NDArray[np.int64], near: Floats, found: Floats) -> None:
+def _priorities(
+    asked: Floats, table: Floats, indices: NDArray[np.int64], near: Floats, drawn: Floats, found: Floats
+) -> None:
     """One sweep through time, which keeps in `indices[0]` the fixations that may still be going on."""
     open_count = begun = 0
     for row in range(len(asked)):
@@ -85,39 +89,52 @@ def _priorities(asked: Floats, table: Floats, indices: NDArray[np.int64], near: 
                         others += 1
         open_count, found[row] = kept, math.nan
         if same and others:
-            own, tried, below = _log_density(asked[row, X], asked[row, Y], near, same), min(others, MOST_RANDOM), 0.0
+            tried = min(others, MOST_RANDOM)
             for draw in range(tried):
                 index = indices[1, draw * others // tried]
-                below += _is_below(table[index, X], table[index, Y], near, same, own)
-            found[row] = below / tried
+                drawn[0, draw], drawn[1, draw] = table[index, X], table[index, Y]
+            level = _log_density(asked[row, X], asked[row, Y], near, same)
+            found[row] = _count_below(drawn[0, :tried], drawn[1, :tried], drawn[2, :tried], near, same, level) / tried
 
 
 @kernel
-def _nearest(x: float, y: float, near: Floats, count: int) -> float:
-    """Leaves each Gaussian's exponent in `near[2]`, and returns the largest."""
-    top = -math.inf
-    for i in range(count):
-        near[2, i] = ((near[0, i] - x) ** 2 + (near[1, i] - y) ** 2) * (-0.5 / SIGMA**2)
-    for i in range(count):
-        top = near[2, i] if near[2, i] > top else top
-    return top
+def _exponent(dx: float, dy: float) -> float:
+    return (dx * dx + dy * dy) * (-0.5 / SIGMA**2)
 
 
 @kernel
 def _log_density(x: float, y: float, near: Floats, count: int) -> float:
     """A logarithm, since far from everyone the density itself is zero, and could rank nothing."""
-    top, total = _nearest(x, y, near, count), 0.0
+    top, total = -math.inf, 0.0
     for i in range(count):
-        if near[2, i] > top - NEGLIGIBLE:
-            total += math.exp(near[2, i] - top)
+        top = max(top, _exponent(near[0, i] - x, near[1, i] - y))
+    for i in range(count):
+        power = _exponent(near[0, i] - x, near[1, i] - y) - top
+        if power > -NEGLIGIBLE:
+            total += math.exp(power)
     return top + math.log(total)
 
 
 @kernel
-def _is_below(x: float, y: float, near: Floats, count: int, level: float) -> float:
-    """1 or 0, and a half for a tie. The nearest fixation alone settles most."""
-    top = _nearest(x, y, near, count)
-    if top > level or top + math.log(count) < level:
-        return 1.0 if top < level else 0.0
-    density = _log_density(x, y, near, count)
-    return 0.5 if density == level else 1.0 if density < level else 0.0
+def _count_below(x: Floats, y: Floats, sums: Floats, near: Floats, count: int, level: float) -> float:
+    """The points whose log density is below `level`; a tie is a half.
+
+    A bound on the exponential that can be vectorised settles nearly all of them.
+    """
+    for j in range(len(x)):
+        sums[j] = 0.0
+    for i in range(count):
+        near_x, near_y = near[0, i], near[1, i]
+        for j in range(len(x)):
+            term = 1 + min(max(_exponent(near_x - x[j], near_y - y[j]) - level, -NEGLIGIBLE), 1.0) / 2**SQUARINGS
+            for _ in range(SQUARINGS):
+                term *= term
+            sums[j] += term
+    below, slack = 0.0, count * 0.3 / 2**SQUARINGS  # each term falls short by less than its part of this
+    for j in range(len(x)):
+        if sums[j] + slack < 1:
+            below += 1
+        elif sums[j] < 1 + slack:
+            density = _log_density(x[j], y[j], near, count)
+            below += 0.5 if density == level else 1.0 if density < level else 0.0
+    return below
