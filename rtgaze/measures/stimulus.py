@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rtgaze.geometry import Floats
-from rtgaze.measures.gaze import Points
+from rtgaze.measures.gaze import NOWHERE, Points
 from rtgaze.measures.span import Span
 from rtgaze.messages.stream import Target
 
@@ -57,7 +57,7 @@ def read_stimulus(targets: Sequence[Target]) -> Stimulus:
     """From targets in order of time. They may come on every frame or sample, or only when the position changes."""
     t, x, y = (np.fromiter(map(attrgetter(name), targets), float, len(targets)) for name in "txy")
     last_of_stamp = np.diff(t, append=math.inf) > 0
-    t, z = t[last_of_stamp], np.where(np.isfinite(x + y), x + 1j * y, math.nan)[last_of_stamp]
+    t, z = t[last_of_stamp], np.where(np.isfinite(x + y), x + 1j * y, NOWHERE)[last_of_stamp]
     changed = np.ones(len(t), bool)
     changed[1:] = (z[1:] != z[:-1]) & ~(np.isnan(z[1:]) & np.isnan(z[:-1]))
     t, z = t[changed], z[changed]

@@ -142,7 +142,8 @@ def _overlaid(trials: list[TrialScores], replayed: Replayed) -> Figure:
     stimulus, eye = replayed.stimulus, trials[0].eye
     gaze = replayed.gaze.get(eye, np.full(len(replayed.t), math.nan))
     if trials[0].kind == "step-ramp":
-        moves = [(motion.t[0], 0j, motion.z[-1] - motion.z[0]) for motion in stimulus.motions]
+        # Backwards, so that of a ramp which a stall broke up, the first piece is the one that is taken.
+        moves = [(motion.t[0], 0j, motion.z[-1] - motion.z[0]) for motion in stimulus.motions[::-1]]
     else:
         moves = [(step.t, step.start, step.end - step.start) for step in stimulus.steps]
     lines = []

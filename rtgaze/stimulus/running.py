@@ -1,7 +1,7 @@
 """Putting an exam together, and running it."""
 
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -68,7 +68,8 @@ def run_exam(
     with ExitStack() as afterwards, ExitStack() as stack:
         if observer:
             options = plugins.plain(options)
-            session = stack.enter_context(simulated_session(observer, screen, record, publish, **options))
+            with _naming_traits():
+                session = stack.enter_context(simulated_session(observer, screen, record, publish, **options))
         else:
             session = stack.enter_context(rtgaze.open(source, screen=screen, publish=publish, **options))
             if session.screen is None:
@@ -94,6 +95,17 @@ def _observer(options: dict[str, Any]) -> Observer:
     """Takes its traits out of the options."""
     own = {name: options.pop(name) for name in Traits.__struct_fields__ if name in options}
     return Observer(plugins.configure(Traits, own, "the simulated observer"))
+
+
+@contextmanager
+def _naming_traits() -> Iterator[None]:
+    """A misspelt trait goes on to the detector, which knows only its own options."""
+    try:
+        yield
+    except UsageError as error:
+        if "has no option" not in str(error):
+            raise
+        raise UsageError(f"{error}; and the observer's are {', '.join(Traits.__struct_fields__)}") from None
 
 
 def _check_fit(plan: Plan, screen: Screen) -> None:

@@ -96,6 +96,7 @@ def test_a_recording_holds_all_that_scoring_needs(tmp_path):
         (["saccade", "sim", "--stimulus", "colour=red"], "no option 'colour'"),
         (["lissajous", "sim", "--stimulus", "seconds=5"], "less than one swing"),
         (["saccade", "sim", "--set", "latency=5"], "simulated observer"),
+        (["saccade", "sim", "--no-window", "--set", "pursuit_gian=1"], "pursuit_gain"),
         (["saccade", "mouse"], "true geometry"),
         (["saccade", "mouse", "--no-window", *SCREEN], "only the source sim"),
         (["viewing", "sim"], "stored controls"),

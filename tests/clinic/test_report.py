@@ -3,6 +3,7 @@
 import os
 import re
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -11,9 +12,13 @@ import pytest
 import rtgaze
 from rtgaze.cli import main
 from rtgaze.clinic.viewing.looks import Viewing
-from rtgaze.report import write_cohort_report, write_report
+from rtgaze.files import Recording
+from rtgaze.messages.stream import Target
+from rtgaze.report import exam, write_cohort_report, write_report
+from rtgaze.report.chart import Chart
+from rtgaze.report.recording import Replayed
 from rtgaze.simulate import simulate
-from tests.clinic.sitting import sit, write_table
+from tests.clinic.sitting import sit, stalled, write_table
 from tools.bench_clinic import simulated_events
 
 MARKUP = '</svg><script>alert("x")</script><img src=x> & {{ 7 * 7 }}'
@@ -92,6 +97,17 @@ def test_an_exam_in_a_table(name, part, tmp_path):
     text = Parsed(page).text
     assert part in text and "no accuracy check" in text
     assert ("it needs 180 Hz or more" in text) == (name == "antisaccade")
+
+
+def test_a_stalled_ramp_is_drawn_from_its_start_and_a_hidden_target_not_at_all(monkeypatch):
+    entries, _ = sit("step-ramp", {"trials": 1}, blinks=0)
+    start = next(entry.t for entry in entries if isinstance(entry, Target) and abs(entry.x) > 0)
+    entries = stalled(entries, (start + 0.7, start + 0.9))
+    replayed, lines = Replayed(Recording(Path("p"), "test", lambda: entries), {"detector": "ivt"}), []
+    assert np.isnan(replayed.target(np.array([100.1])).imag)
+    monkeypatch.setattr(Chart, "line", lambda self, x, y, *style: lines.append((x, y)))
+    exam._overlaid(replayed.sitting.trials[:1], replayed)
+    assert np.interp(0.02, *lines[0]) == pytest.approx(-1.8, abs=0.2)
 
 
 def test_a_folder_of_recordings(tmp_path):
