@@ -40,10 +40,12 @@ class Conductor:
                 self._hear(message)
 
     def run_unseen(self) -> None:
-        """As fast as the engine goes, for a simulated observer, who needs no screen."""
-        start = self.session.now()
+        """As fast as the engine goes, for a simulated observer, who needs no screen.
+
+        Time starts at 0, since the clock's rounding would move samples between frames, and a seed would not repeat.
+        """
         for count in itertools.count():
-            t = start + count / FRAME_RATE
+            t = count / FRAME_RATE
             if not (frame := self.next_frame(t)):
                 return
             self.drawn(frame, t)

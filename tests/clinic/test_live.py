@@ -4,6 +4,7 @@ import os
 import re
 import sys
 
+import numpy as np
 import pytest
 
 import rtgaze
@@ -52,6 +53,12 @@ def test_slowed_antisaccades_come_back(unscored, tmp_path):
     assert column(found, "error_latency").mean() == pytest.approx(0.26, abs=0.004)
 
 
+def test_seeds_repeat_an_exam(unscored, tmp_path):
+    for name in "ab":
+        run("saccade", {"trials": 1, "seed": 3}, record=tmp_path / f"{name}.mcap", seed=5)
+    assert np.array_equal(*(rtgaze.read(tmp_path / f"{name}.mcap").x for name in "ab"), equal_nan=True)
+
+
 def test_the_guides_commands(unscored, tmp_path, monkeypatch, capsys):
     """As they stand on the page, but short and without a window."""
     pytest.importorskip("sklearn")
@@ -74,7 +81,7 @@ def test_the_guides_commands(unscored, tmp_path, monkeypatch, capsys):
 def test_a_recording_holds_all_that_scoring_needs(tmp_path):
     pytest.importorskip("sklearn")
     path, traits = tmp_path / "exam.mcap", {"pursuit_gain": 0.75, "lag": 0.05, "wobble": 0}
-    live = run("pursuit", {"trials": 1, "seconds": 8}, norms=some_norms(), record=path, **traits)
+    live = run("pursuit", {"trials": 1, "seconds": 8, "seed": 0}, norms=some_norms(), record=path, **traits)
     assert column(live.trials[2:], "gain") == pytest.approx(0.75, abs=0.02)
     assert column(live.trials[4:], "lag") == pytest.approx(0.05, abs=0.005)
     assert examining.score(path) == live and live.outlier_score > 0
