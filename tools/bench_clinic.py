@@ -72,10 +72,10 @@ def times(ours: list[float], floors: list[float], floor: str) -> str:
 
 
 def live_scoring() -> None:
-    costs, floors = [], []
+    costs, floors = list[float](), list[float]()
     for name in ("fixation", "saccade", "pursuit"):
         entries = watched(plan := Plan(name, {"seed": 0}), Observer(Traits(rate=1000)))
-        for shares, followers in ((floors, {}), (costs, {"exam": {}})):
+        for shares, followers in ((floors, None), (costs, {"exam": {"norms": None}})):
             engine = rtgaze.Engine(eyes="separate", followers=followers)
             shares.append(timed(list, map(engine.feed, entries)) / plan.seconds)
     job = "scoring a fixation; saccade; pursuit exam frame by frame, two eyes at 1000 Hz"

@@ -27,13 +27,17 @@ class _Watching(Source):
     def __init__(self, observer: Observer, screen: Screen | None) -> None:
         super().__init__("", screen, None)
         self._observer = observer
-        self._samples: deque[log.Samples] = deque()
+        self._samples: deque[log.Entry] = deque()
 
     def see(self, request: dict[str, Any]) -> None:
         if request["command"] == "target" and request.get("t") is not None:
             self._samples.append(self._observer.see(request["t"], complex(request["x"], request["y"])))
         elif request["command"] == "marker" and (cue := read_cue(request["text"])):
             self._observer.anti = isinstance(cue, Open) and cue.kind == "antisaccade"
+
+    def end(self) -> None:
+        """After the samples that are still waiting."""
+        self._samples.append(log.End())
 
     def read(self, timeout: float) -> Sequence[log.Entry]:
         if not self._samples:
@@ -42,9 +46,9 @@ class _Watching(Source):
 
 
 class _WatchedPump(Pump):
-    def __init__(self, observer: Observer, publish: str | None, screen: Screen | None, **options: Any) -> None:
-        self._watching = _Watching(observer, screen)
-        super().__init__(self._watching, publish, screen, **options)
+    def __init__(self, watching: _Watching, publish: str | None, **options: Any) -> None:
+        super().__init__(watching, publish, **options)
+        self._watching = watching
 
     def obey(self, request: dict[str, Any]) -> dict[str, Any]:
         reply = super().obey(request)
@@ -57,15 +61,14 @@ def simulated_session(
     observer: Observer, screen: Screen, record: Path | None, publish: str | None, **options: Any
 ) -> Iterator[Session]:
     """As `rtgaze.open`. After it, `poll` gives the last messages."""
-    pump = _WatchedPump(observer, publish, screen, record=record, **options)
+    pump = _WatchedPump(watching := _Watching(observer, screen), publish, record=record, **options)
     thread = threading.Thread(target=pump.run, daemon=True)
     thread.start()
     try:
         with connect(pump.address, timeout=PATIENCE) as session:
             yield session
-            for _ in range(2):  # the first reply shows that all was heard, and the second that its samples were read
-                session.request("time")
-            pump.stop()
+            session.request("time")  # its reply shows that every frame was seen
+            watching.end()
             deadline = time.perf_counter() + PATIENCE
             while session.status.state not in ("ended", "failed") and time.perf_counter() < deadline:
                 time.sleep(10 * NAP)

@@ -56,7 +56,8 @@ def test_slowed_antisaccades_come_back(unscored, tmp_path):
 def test_seeds_repeat_an_exam(unscored, tmp_path):
     for name in "ab":
         run("saccade", {"trials": 1, "seed": 3}, record=tmp_path / f"{name}.mcap", seed=5)
-    assert np.array_equal(*(rtgaze.read(tmp_path / f"{name}.mcap").x for name in "ab"), equal_nan=True)
+    a, b = (rtgaze.read(tmp_path / f"{name}.mcap") for name in "ab")
+    assert np.array_equal(a.x, b.x, equal_nan=True) and a.t[-1] == pytest.approx(a.targets[-1].t, abs=0.003)
 
 
 def test_the_guides_commands(unscored, tmp_path, monkeypatch, capsys):
