@@ -84,9 +84,9 @@ def contests(gaze: Gaze) -> Iterator[tuple[str, str, Job, Job]]:
     from scipy import signal
 
     from rtgaze.measures.catalogue import evaluate
+    from rtgaze.measures.entropy import approximate_entropy
     from rtgaze.measures.span import Span
     from rtgaze.measures.topology import CLOUD
-    from rtgaze.measures.tracking import approximate_entropy
 
     x, y = (axis[~np.isnan(gaze[1])] for axis in gaze[1:])
     t = np.arange(len(x)) / 1000

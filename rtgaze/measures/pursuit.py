@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from rtgaze.geometry import Floats
 from rtgaze.measures.catalogue import Series, defines
+from rtgaze.measures.entropy import approximate_entropy
 from rtgaze.measures.gaze import mean, ratio
 from rtgaze.measures.span import Span
 from rtgaze.measures.stimulus import stimulus_of
-from rtgaze.measures.tracking import STEP, Tracking, approximate_entropy, rejoined, smooth_velocity
+from rtgaze.measures.tracking import STEP, Tracking, rejoined, smooth_velocity
 from rtgaze.messages.definitions import OWN, SLOW_DETAIL, SLOW_MOVEMENT, Measure
 from rtgaze.messages.events import Saccade
 

@@ -6,8 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft, ndimage, optimize, spatial
+from scipy import fft, ndimage, optimize
 
 from rtgaze.geometry import Floats
 from rtgaze.measures.gaze import NOWHERE, Points, Signal, during, mean
@@ -174,18 +173,6 @@ def rejoined(motions: Sequence[Motion]) -> Iterator[Motion]:
             if is_brief and any(math.isfinite(find_sinusoid(t - t[0], axis)[0]) for axis in (z.real, z.imag)):
                 pieces = [Motion(t, z, stalls)]
         yield from pieces
-
-
-def approximate_entropy(series: Floats, length: int = 2, tolerance: float = 0.2) -> float:
-    """Pincus's, within `tolerance` standard deviations. Runs that hold a NaN are left out, so none spans a gap."""
-    runs = [sliding_window_view(series, size) for size in (length, length + 1)]
-    runs = [each[~np.isnan(each).any(axis=1)] for each in runs]
-    if not len(runs[1]):
-        return math.nan
-    radius = tolerance * float(np.nanstd(series))
-    near = [spatial.KDTree(each).query_ball_point(each, radius, p=math.inf, return_length=True) for each in runs]
-    shorter, longer = (np.log(np.divide(counts, np.size(counts))).mean() for counts in near)
-    return float(shorter - longer)
 
 
 def _line(t: Floats, v: Floats, start: float, stop: float) -> tuple[float, float]:

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from rtgaze.measures.entropy import approximate_entropy
 from rtgaze.measures.steps import responses
 from rtgaze.measures.stimulus import read_stimulus
-from rtgaze.measures.tracking import approximate_entropy
 from rtgaze.messages.events import Blink, Saccade
 from tests.measures.made import DETECTORS, blank, jump, noise, of_span, row, targets, through_engine
 
