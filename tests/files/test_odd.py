@@ -4,6 +4,7 @@ import json
 import struct
 import zipfile
 from pathlib import Path
+from unittest.mock import Mock
 
 import msgspec
 import numpy as np
@@ -147,6 +148,14 @@ def test_parquet_s_categories_are_text_and_its_other_types_are_named(tmp_path):
         table.with_columns(column).write_parquet(path)
         with pytest.raises(rtgaze.Error, match="has cells of type"):
             rtgaze.read(path)
+
+
+def test_a_parquet_page_at_which_polars_panics(tmp_path, monkeypatch):
+    """Which bytes do it differs between versions of polars."""
+    pl.DataFrame({"time": T, "x": made.X, "y": made.Y}).write_parquet(path := tmp_path / "a")
+    monkeypatch.setattr(pl.LazyFrame, "collect", Mock(side_effect=pl.exceptions.PanicException("assertion failed")))
+    with pytest.raises(rtgaze.Error, match="not a whole Parquet table"):
+        rtgaze.read(path)
 
 
 @pytest.mark.parametrize("name", ["data_collection/events", "data_collection/events/eyetracker/SampleEvent"])
