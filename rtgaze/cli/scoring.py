@@ -2,22 +2,14 @@
 
 import math
 import sys
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping
 
 import msgspec
 from rich.console import Console
 from rich.table import Table
 
-import rtgaze
-from rtgaze.cli.shared import Setup
 from rtgaze.clinic.norms import THRESHOLD
 from rtgaze.clinic.scores import QUALITY, SCORES, summarise
-from rtgaze.clinic.stored import read_norms
-from rtgaze.clinic.viewing.controls import PRIORITY, Controls
-from rtgaze.errors import Error, UsageError
 from rtgaze.examining import Sitting
 from rtgaze.messages import Message
 from rtgaze.messages.exams import OutlierScore, TrialScores, ViewingPriority
@@ -83,25 +75,3 @@ def print_exclusions(excluded: Mapping[str, str]) -> None:
 def print_json(message: Message) -> None:
     if message.topic != "marker":
         print(msgspec.json.encode({"topic": message.topic, **message.fields()}).decode(), flush=True)
-
-
-def follow_viewing(source: str | Path, norms: Path | None, setup: Setup, hear: Callable[[Message], None]) -> None:
-    """The lab's own player shows the clips, and marks each."""
-    controls = read_norms(norms) if norms else None
-    if not isinstance(controls, Controls):
-        raise UsageError("free viewing needs stored controls; give --norms FILE, from 'rtgaze norms --exam viewing'")
-    options: dict[str, Any] = setup.options | {"followers": {PRIORITY: {"controls": controls}}}
-    if isinstance(source, Path):
-        del options["record"], options["publish"]
-        last = rtgaze.replay(source, screen=setup.screen, **options).messages
-        if not any(message.topic == "priority" for message in last):
-            raise Error(f"{source} has no marker 'clip NAME' with gaze after it; mark each clip's first frame")
-    else:
-        with rtgaze.open(source, screen=setup.screen, **options) as session, suppress(KeyboardInterrupt):
-            print(f"rtgaze: mark each clip as 'clip NAME' on {session.address}; Ctrl-C stops", file=sys.stderr)
-            while message := session.wait("priority"):
-                hear(message)
-        last = session.poll()
-    for message in last:
-        if message.topic == "priority":
-            hear(message)
