@@ -37,8 +37,10 @@ def watch(session: Session, title: str) -> None:
             body.add_row(_screen(session, events, title), _table(events))
             live.update(Group(body, _summary(metrics)), refresh=True)
             if over:
-                return
+                break
             time.sleep(FRAME)
+    if not live.console.is_terminal:  # rich then leaves the last line open
+        print()
 
 
 def _screen(session: Session, events: deque[Event], title: str) -> Panel:

@@ -35,7 +35,7 @@ class Link(ABC):
 
     @abstractmethod
     def wait(self, seconds: float) -> None:
-        """Return once there may be news, and after `seconds` at the latest."""
+        """`receive`, once there may be news, and after `seconds` at the latest."""
 
     @abstractmethod
     def post(self, request: dict[str, Any]) -> None:

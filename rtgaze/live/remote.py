@@ -79,8 +79,9 @@ class Remote(Link):
     def wait(self, seconds: float) -> None:
         if seconds < 0.001:  # finer than ZMQ can wait
             time.sleep(seconds)
-        elif self._events.poll(int(1e3 * seconds)):
-            self.receive()
+        else:
+            self._events.poll(int(1e3 * seconds))
+        self.receive()
 
     def post(self, request: dict[str, Any]) -> None:
         if self.owned:  # another's server may be restarted, and will then have the request

@@ -5,6 +5,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from os import PathLike
 from typing import Any
 
@@ -34,10 +35,11 @@ def connect(
     return Session(Remote(address, keys, timeout))
 
 
+@cache
 def check_topic(prefix: str) -> None:
     """Raise unless a session can give a message whose topic starts so."""
     topics = BY_TOPIC.keys() - {Status.topic}
-    if prefix not in topics and not any(topic.startswith(prefix) for topic in topics):
+    if not any(topic.startswith(prefix) for topic in topics):
         raise UsageError(f"no topic starts with {prefix!r}; use one of {', '.join(sorted(topics))}")
 
 
@@ -105,12 +107,12 @@ class Session(Controls):
         it is by default a tenth of a second ago, since an old onset is nothing to react to.
         """
         check_topic(topic)
+        link, called, clock = self._link, time.perf_counter(), self.status.clock
         if since is None:
-            since = self.now() - STALE_ONSET * self.status.clock.speed if topic.startswith("onset") else -math.inf
-        link, deadline = self._link, time.perf_counter() + (math.inf if timeout is None else timeout)
+            since = clock.at(called + link.host_offset - STALE_ONSET) if topic.startswith("onset") else -math.inf
+        deadline = called + (math.inf if timeout is None else timeout)
         may_restart = not link.owned and timeout is not None
         while True:
-            link.receive()
             if message := link.inbox.take(topic, since):
                 return message
             link.check()
