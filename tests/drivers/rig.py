@@ -67,17 +67,17 @@ class Heard:
     """An output that keeps everything."""
 
     def __init__(self):
-        self.messages, self._samples = [], []
+        self.messages, self._rows = [], bytearray()
 
     def publish(self, topic, fields):
         self.messages.append(rtgaze.messages.BY_TOPIC[topic](**fields))
 
     def publish_gaze(self, samples):
-        self._samples.append(samples.copy())
+        self._rows += samples.tobytes()
 
     @property
     def samples(self):
-        return np.concatenate([log.samples(0), *self._samples])
+        return np.frombuffer(self._rows.copy(), log.SAMPLE)
 
 
 @contextmanager
@@ -97,6 +97,7 @@ def served(*arguments, **options):
 
 def play(simulator, pump, heard, expected=None):
     """All of the samples through the driver: the simulator, what was heard, and the last status."""
+    pump._source.can_stall = False  # a silence could only be a busy machine's
     with running(pump):
         assert simulator.finished.wait(60)
         until(lambda: len(heard.samples) >= (simulator.sent if expected is None else expected), 10)

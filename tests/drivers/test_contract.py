@@ -67,7 +67,7 @@ def recover(simulator, pump, heard):
 @cache
 def interrupted(are_stalls):
     """In two groups, since a process can hold only one simulated EyeLink or Tobii."""
-    gaze, rigs = staring(60), {}
+    gaze, rigs = staring(60, 100), {}
     for name in ("left_x", "right_x"):
         gaze[name][gaze["t"] > 1.5] += 12  # the eyes move while nobody sees
     for device, fault in STALLS if are_stalls else OUTAGES:

@@ -1,5 +1,6 @@
 import json
 import os
+import threading
 from contextlib import closing
 
 import numpy as np
@@ -92,7 +93,16 @@ def test_the_one_gaze_stream_is_taken_and_two_are_a_question():
             Lsl("", SCREEN, Lsl.Options())
 
 
-def test_marker_streams_may_come_late_and_keep_their_stamps():
+def test_marker_streams_may_come_late_and_keep_their_stamps_though_their_clock_is_slow_to_answer(monkeypatch):
+    pushed, correction = threading.Event(), pylsl.StreamInlet.time_correction
+
+    def slow(inlet, timeout):
+        if inlet.channel_count == 1 and not hasattr(inlet, "asked"):
+            inlet.asked = pushed.wait(60)
+            raise pylsl.util.TimeoutError
+        return correction(inlet, timeout)
+
+    monkeypatch.setattr(pylsl.StreamInlet, "time_correction", slow)
     with served("lsl", staring(60), markers="*") as (_, session, _):
         words = pylsl.StreamOutlet(pylsl.StreamInfo("words", "Markers", 1, 0, "string", "w"))
         codes = pylsl.StreamOutlet(pylsl.StreamInfo("codes", "Markers", 1, 0, "int32", "c"))
@@ -101,6 +111,7 @@ def test_marker_streams_may_come_late_and_keep_their_stamps():
         words.push_sample(["x" * (2 << 20)])
         words.push_sample(["één"], stamp - 5)
         codes.push_sample([17], stamp - 4)
+        pushed.set()
         heard = sorted((marker.t, marker.text) for marker in (session.wait("marker", 30), session.wait("marker", 30)))
         assert heard == [(pytest.approx(now - 5, abs=0.1), "één"), (pytest.approx(now - 4, abs=0.1), "17")]
         until(lambda: session.status.device["garbage"] == 1)

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -152,7 +153,8 @@ def test_a_script_needs_no_main_guard_and_its_engine_dies_with_it(tmp_path):
         assert parent.stdout.readline().strip() == b"metrics"
         child = psutil.Process(parent.pid).children(recursive=True)[-1]  # on Windows, launchers come between
         parent.kill()
-    until(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+    with suppress(psutil.NoSuchProcess):
+        until(lambda: child.status() == psutil.STATUS_ZOMBIE)
 
 
 def test_a_script_that_quits_without_closing_leaves_a_whole_recording(tmp_path):

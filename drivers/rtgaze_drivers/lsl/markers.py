@@ -49,9 +49,11 @@ class MarkerStreams:
             inlet.open_stream(PATIENCE)
             self.open[info.uid()] = info.name()
             while not self._closing.is_set():
-                offset = inlet.time_correction(PATIENCE) + self._ahead
                 try:
+                    offset = inlet.time_correction(PATIENCE) + self._ahead
                     values, stamp = inlet.pull_sample(NAP)
+                except self._pylsl.util.TimeoutError:  # its clock is slow to answer; the inlet keeps what comes
+                    continue
                 except UnicodeDecodeError:
                     self.heard.append(None)
                     continue
