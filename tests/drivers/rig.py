@@ -68,11 +68,13 @@ class Heard:
 
     def __init__(self):
         self.messages, self._rows = [], bytearray()
+        self.first = None  # when gaze first came
 
     def publish(self, topic, fields):
         self.messages.append(rtgaze.messages.BY_TOPIC[topic](**fields))
 
     def publish_gaze(self, samples):
+        self.first = self.first or time.perf_counter()
         self._rows += samples.tobytes()
 
     @property

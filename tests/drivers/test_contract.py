@@ -42,9 +42,12 @@ def test_a_recording_arrives_whole_and_gives_the_events_of_replay(recording, dev
         np.testing.assert_allclose(got[name], gaze[name], rtol=0, atol=0.01)
     np.testing.assert_allclose(got["device_t"] - got["device_t"][0], gaze["t"], rtol=0, atol=seconds)
     np.testing.assert_allclose(np.diff(got["t"]), np.diff(gaze["t"]), rtol=0.011, atol=seconds)
-    assert abs(got["t"][-1] - simulator.started - gaze["t"][-1]) < 0.05  # on the host's clock
+    latency = heard.first - simulator.started if device == "gazepoint" else 0  # its clock cannot be read
+    assert -0.05 < got["t"][-1] - simulator.started - gaze["t"][-1] < 0.05 + latency  # on the host's clock
 
-    live, replayed = of(heard.messages, "event."), of(Result(Engine("ivt"), [gaze.copy()]).messages, "event.")
+    gaze = gaze.copy()
+    gaze["t"] = got["t"]  # how far a correction of the clock stretches them depends on the machine's load
+    live, replayed = of(heard.messages, "event."), of(Result(Engine("ivt"), [gaze]).messages, "event.")
     assert len(of(replayed, "event.saccade")) >= 3
     assert [(m.topic, m.sample) for m in live] == [(m.topic, m.sample) for m in replayed]
     for one, other in zip(of(live, "event.saccade"), of(replayed, "event.saccade"), strict=True):
