@@ -26,7 +26,9 @@ def test_the_contract_covers_every_simulator():
 def recording():
     gaze = looking(2, 500) if real() is None else real()
     rigs = {device: rigged(device, gaze, "all" if device == "neon" else None) for device in DEVICES}
-    return gaze, together(partial(play, expected=len(gaze)), rigs)
+    alone = {"gazepoint": rigs.pop("gazepoint")}  # its times come from arrivals, which the others would delay
+    whole = partial(play, expected=len(gaze))
+    return gaze, together(whole, rigs) | together(whole, alone)
 
 
 @pytest.mark.parametrize("device", DEVICES)
