@@ -17,6 +17,7 @@ from rtgaze.compiled.outbox import Packed
 from rtgaze.engine.engine import Engine, Said, as_messages
 from rtgaze.files import Recording
 from rtgaze.files.parts.tally import Tally
+from rtgaze.measures.history import trimmed
 from rtgaze.messages import Message
 from rtgaze.messages.metrics import Metrics
 from rtgaze.messages.stream import Marker, Target
@@ -50,7 +51,7 @@ def write_outputs(
             if request.samples and isinstance(entry, np.ndarray):
                 samples.add(entry)
             if request.measures:
-                fed.append(entry)
+                fed.append(trimmed(entry, engine.settings["eyes"]))
                 everything += said
         messages.flush()
         samples.write(sink)
