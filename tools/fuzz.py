@@ -81,9 +81,10 @@ def run_cases(arguments: argparse.Namespace, work: Path, parent: Connection) -> 
         kinds[seed.kind or arguments.target].append(seed)
         with suppress(rtgaze.Error):  # compile and import, untimed
             seed.use(seed.path)
+    chosen = arguments.kind or list(kinds)
     for number in itertools.count(arguments.start):
         rng, case, start = Random(number), work / str(number), time.process_time()
-        kind = list(kinds)[number % len(kinds)]
+        kind = chosen[number % len(chosen)]
         seed = rng.choice(kinds[kind])
         shutil.copytree(seed.folder, case)
         victim = rng.choice(sorted(path for path in case.rglob("*") if path.is_file()))
@@ -122,6 +123,7 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=60, help="of CPU")
     parser.add_argument("--start", type=int, default=0, help="the number of the first case")
     parser.add_argument("--files", type=Path, help="a folder of recordings")
+    parser.add_argument("--kind", nargs="+", help="only these formats, as a run names them")
     arguments = parser.parse_args()
     work = Path(tempfile.mkdtemp(prefix="fuzz-"))
     print(f"each finding is kept in {work}", flush=True)

@@ -13,12 +13,13 @@ from numpy.typing import NDArray
 from rtgaze import log
 from rtgaze.errors import Error
 from rtgaze.extras import require
+from rtgaze.files.parts.columnar import InMemory
 from rtgaze.files.parts.file import File, decode
 from rtgaze.files.parts.frames import Frame, Unknown
 from rtgaze.files.parts.guesses import WIDEST_ANGLE
 from rtgaze.files.parts.options import ReadOptions, Unit
 from rtgaze.files.parts.runs import combined, narrow
-from rtgaze.files.parts.tables import in_memory, read_table
+from rtgaze.files.parts.tables import read_table
 from rtgaze.files.parts.timeline import in_chunks, with_markers
 from rtgaze.files.recording import Recording
 from rtgaze.files.tobii import SDK
@@ -103,7 +104,7 @@ def _titta(file: File, root: Any) -> Recording:
     columns.pop("device_time_stamp", None)  # its messages are on the system's clock
     if not SDK.fits(list(columns)):
         raise Error(f"{file.path} holds a table of {', '.join(columns)}, not Titta's gaze; export it as CSV")
-    recording = read_table(in_memory(file, columns), SDK)
+    recording = read_table(InMemory(file, columns), SDK)
     recording.format = "titta"
     notes = _frame(root["msg"]) if "msg/block0_items" in root else {}
     if {"system_time_stamp", "msg"} <= notes.keys():

@@ -11,11 +11,12 @@ import numpy as np
 
 from rtgaze.entries import UNREADABLE
 from rtgaze.errors import Error
+from rtgaze.files.parts.columnar import InMemory
 from rtgaze.files.parts.dialect import Dialect, Names, words
 from rtgaze.files.parts.file import File
 from rtgaze.files.parts.frames import DEGREES, Frame, Scene, Unknown
 from rtgaze.files.parts.options import ReadOptions
-from rtgaze.files.parts.tables import Table, beside, find, in_memory, markers_beside, read_table, rows_of
+from rtgaze.files.parts.tables import Table, beside, find, markers_beside, read_table, rows_of
 from rtgaze.files.parts.timeline import with_pupil
 from rtgaze.files.recording import Recording
 from rtgaze.messages.stream import Marker
@@ -152,7 +153,7 @@ def _camera(path: Path) -> Camera | None:
 def _gaze_table(file: File) -> Table:
     rows = np.fromiter(_data(file, _Gaze, _row), "8f8")
     names = "timestamp", "confidence", "norm_pos_x", "norm_pos_y", *(f"gaze_point_3d_{axis}" for axis in "xyz"), "pupil"
-    return in_memory(file, dict(zip(names, rows.T, strict=True)))
+    return InMemory(file, dict(zip(names, rows.T, strict=True)))
 
 
 def _row(gaze: _Gaze) -> tuple[float, ...]:

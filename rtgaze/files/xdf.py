@@ -13,12 +13,13 @@ import numpy as np
 from rtgaze import vendors
 from rtgaze.errors import Error
 from rtgaze.extras import require
+from rtgaze.files.parts.columnar import InMemory
 from rtgaze.files.parts.dialect import Dialect, words
 from rtgaze.files.parts.file import File, decode
 from rtgaze.files.parts.frames import DEGREES, NORM, PIXELS, AnyFrame, Frame, Scene
 from rtgaze.files.parts.guesses import settle
 from rtgaze.files.parts.options import ReadOptions
-from rtgaze.files.parts.tables import in_memory, rows_of
+from rtgaze.files.parts.tables import rows_of
 from rtgaze.files.recording import Recording
 from rtgaze.messages.stream import Marker
 
@@ -74,7 +75,7 @@ def read(file: File, options: ReadOptions) -> Recording | None:
         lost_at=(0, -vendors.EYELINK_MISSING - 1) * (channels.relay == "eyelink"),
         direction=vendors.pupil_degrees if channels.units == "ray" else None,
     )
-    rows = rows_of(in_memory(file, {"t": t, **columns}), replace(dialect, time_unit="s"))
+    rows = rows_of(InMemory(file, {"t": t, **columns}), replace(dialect, time_unit="s"))
     rows.notes.append(f"gaze is from the stream {headers[number].name!r}, read as a {channels.relay} stream")
     rows.notes += ["the file was cut short, as by a crash, and is read as far as the cut"] * is_cut
     if channels.relay == "generic":  # the convention does not settle the origin

@@ -4,7 +4,6 @@ import json
 import struct
 import zipfile
 from pathlib import Path
-from unittest.mock import Mock
 
 import msgspec
 import numpy as np
@@ -150,12 +149,17 @@ def test_parquet_s_categories_are_text_and_its_other_types_are_named(tmp_path):
             rtgaze.read(path)
 
 
-def test_a_parquet_page_at_which_polars_panics(tmp_path, monkeypatch):
-    """Which bytes do it differs between versions of polars."""
+def test_a_damaged_parquet_page_gives_a_result_or_an_error(tmp_path):
+    """At some of these bytes polars' own reader ends the process."""
     pl.DataFrame({"time": T, "x": made.X, "y": made.Y}).write_parquet(path := tmp_path / "a")
-    monkeypatch.setattr(pl.LazyFrame, "collect", Mock(side_effect=pl.exceptions.PanicException("assertion failed")))
-    with pytest.raises(rtgaze.Error, match="not a whole Parquet table"):
-        rtgaze.read(path)
+    whole, refusals = path.read_bytes(), []
+    for place in range(4, 40):
+        path.write_bytes(whole[:place] + b"x" + whole[place + 1 :])
+        try:
+            len(rtgaze.read(path).t)
+        except rtgaze.Error as error:
+            refusals.append(str(error))
+    assert any("not a whole Parquet table" in refusal for refusal in refusals)
 
 
 @pytest.mark.parametrize("name", ["data_collection/events", "data_collection/events/eyetracker/SampleEvent"])
