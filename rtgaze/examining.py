@@ -118,7 +118,7 @@ def score(
     `name` is needed for a file that `rtgaze exam` did not record. `options` are those of `Engine` and of `read`.
     """
     reading, settings = files.split_options(options)
-    recording = source if isinstance(source, files.Recording) else files.read(source, screen=screen, **reading)
+    recording = files.read(source, screen=screen, **reading)
     return replay_exam(recording, list(recording.log()), name, norms, settings)[0]
 
 

@@ -34,7 +34,7 @@ def measure(
     names = select(names)  # a wrong call is refused before the work
     read_patterns(trials)
     configure(Settings, own, "measures")
-    if isinstance(source, str | PathLike):
+    if isinstance(source, str | PathLike | files.Recording):
         reading, options = files.split_options(options)
         source = files.read(source, screen=screen, **reading)
     engine = engine_for(source, options) if isinstance(source, files.Recording) else Engine(**options)

@@ -20,9 +20,7 @@ from rtgaze.engine.columns import chunks
 from rtgaze.engine.engine import Engine, Said, as_messages
 from rtgaze.engine.eyes import HORIZON
 from rtgaze.engine.intake import SLOWEST
-from rtgaze.engine.tables import EVENTS
-from rtgaze.engine.tables import events_table as events_table
-from rtgaze.engine.tables import table_of as table_of
+from rtgaze.engine.tables import EVENTS, events_table
 from rtgaze.errors import Error
 from rtgaze.geometry import Floats, Screen
 from rtgaze.labels import LOST
@@ -51,7 +49,7 @@ def detect(t: ArrayLike, x: ArrayLike, y: ArrayLike, *, pupil: ArrayLike = math.
 def replay(path: str | PathLike[str] | files.Recording, /, *, screen: Screen | None = None, **settings: Any) -> Result:
     """Run the engine over a file, exactly as it runs live. `settings` are those of `Engine` and of `read`."""
     reading, settings = files.split_options(settings)
-    recording = path if isinstance(path, files.Recording) else files.read(path, screen=screen, **reading)
+    recording = files.read(path, screen=screen, **reading)
     return Result(engine_for(recording, settings), recording.log())
 
 

@@ -84,7 +84,7 @@ def _recordings(home: Path, files: Path | None) -> Iterator[Seed]:
     def use(path: Path) -> None:
         recording = rtgaze.read(path)
         recording.info()
-        rtgaze.replay(recording if recording.screen else path, screen=SCREEN).labels  # noqa: B018
+        rtgaze.replay(recording if recording.screen else path, screen=recording.screen or SCREEN).labels  # noqa: B018
         recording.truth, recording.vendor_labels  # noqa: B018
 
     sys.path.append(str(ROOT))
@@ -142,7 +142,8 @@ def models(home: Path, _: Path | None) -> Iterator[Seed]:
         "smoothed": dict.fromkeys(("transitions", "emissions"), np.eye(states) + 0.01),
     }
     for name, arrays in kinds.items():
-        yield seed(home, "a.npz", partial(save_model, detector=name, arrays=arrays), partial(use, name))
+        made_by = "smoothed --set base=ivvt" if name == "smoothed" else name
+        yield seed(home, "a.npz", partial(save_model, detector=made_by, arrays=arrays), partial(use, name))
     yield seed(home, "a.npz", SHIPPED.read_bytes(), partial(use, "net"))
 
 

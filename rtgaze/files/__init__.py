@@ -16,7 +16,7 @@ from types import ModuleType
 from typing import Any
 
 from rtgaze import plugins
-from rtgaze.errors import Error
+from rtgaze.errors import Error, UsageError
 from rtgaze.files.parts.file import File, reading
 from rtgaze.files.parts.options import ReadOptions
 from rtgaze.files.recording import Recording
@@ -25,8 +25,12 @@ from rtgaze.geometry import Screen
 __all__ = ["File", "ReadOptions", "Recording", "companions_of", "read", "recordings_in", "split_options"]
 
 
-def read(path: str | PathLike[str], *, screen: Screen | None = None, **options: Any) -> Recording:
+def read(path: str | PathLike[str] | Recording, *, screen: Screen | None = None, **options: Any) -> Recording:
     """Open a recording, whatever its format. `screen` replaces its geometry, and `options` are `ReadOptions`."""
+    if isinstance(path, Recording):
+        if options or screen not in (None, path.screen):
+            raise UsageError(f"{path.path} is open already; give {next(iter(options), 'screen')} to rtgaze.read")
+        return path
     chosen, path = plugins.configure(ReadOptions, options, "the reader"), Path(path)
     with reading(path):
         file = File(_only_recording(path) if path.is_dir() else path)

@@ -110,3 +110,9 @@ def test_an_engine_without_triggers_loads_none_of_their_code():
     code += "ready = callback.cache_info().currsize; engine.arm_boundary(0); engine.feed(rtgaze.log.samples(1, t=0))\n"
     code += "print(ready - before, callback.cache_info().currsize - ready)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "2 0\n"
+
+
+@pytest.mark.parametrize("late", [{"screen": rtgaze.Screen((800, 600), (400, 300), 500)}, {"time_unit": "ms"}])
+def test_what_can_no_longer_change_an_open_recording_is_refused(arff, late):
+    with pytest.raises(rtgaze.Error, match=f"give {next(iter(late))} to rtgaze.read"):
+        rtgaze.replay(rtgaze.read(arff), **late)
