@@ -21,10 +21,10 @@ AREAS = {
     "triggers": ["bench_triggers.py", FILMS],
     "live": ["bench_live.py"],
     "soak": ["bench_soak.py"],
-    "files": ["bench_files.py"],
-    "streaming": ["bench_files.py", "--stream", "2"],
+    "files": ["bench_files.py", "{corpus}/../files"],
+    "streaming": ["bench_files.py", "--stream", "1"],
     "measures": ["bench_measures.py", "{corpus}/train/irf"],
-    "typing": ["bench_typing.py"],
+    "typing": ["bench_typing.py", FILMS],
     "clinic": ["bench_clinic.py"],
     "dashboard": ["bench_dashboard.py"],
 }
