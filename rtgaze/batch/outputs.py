@@ -15,20 +15,22 @@ from rtgaze.batch import sinks
 from rtgaze.batch.job import Request
 from rtgaze.compiled.outbox import Packed
 from rtgaze.engine.engine import Engine, Said, as_messages
+from rtgaze.engine.tables import events_table, table_of
 from rtgaze.files import Recording
 from rtgaze.files.parts.tally import Tally
 from rtgaze.measures.history import trimmed
 from rtgaze.messages import Message
 from rtgaze.messages.metrics import Metrics
 from rtgaze.messages.stream import Marker, Target
-from rtgaze.offline import Labelling, events_table, table_of
+from rtgaze.messages.triggers import Trial
+from rtgaze.offline import Labelling
 
 Row = dict[str, Any]
 
 WORDS = 1 << 20  # of messages, held before they are written
 ROWS = 1 << 18  # of samples, written at once
 KINDS = "fixation", "saccade", "pursuit", "blink"
-TABLES = {Marker: "markers", Target: "targets"}
+TABLES = {Marker: "markers", Target: "targets", Trial: "verdicts"}
 
 
 def write_outputs(

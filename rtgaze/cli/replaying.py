@@ -37,7 +37,7 @@ def print_messages(paths: Sequence[Path], screen: Screen | None, options: dict[s
                 for message in as_messages(engine.feed_packed(entry)):
                     if json:
                         print(msgspec.json.encode({"topic": message.topic, **message.fields(), **source}).decode())
-                    elif message.topic.startswith("event."):
+                    elif message.topic.startswith(("event.", "trial")):
                         print(describe(message))
             notes.show(path, recording.assumptions)
         except UsageError:

@@ -17,6 +17,7 @@ from rtgaze.geometry import Floats
 from rtgaze.messages import Message
 from rtgaze.messages.events import Event, Fixation, Pursuit
 from rtgaze.messages.stream import BlockEnd, Marker
+from rtgaze.offline import engine_for
 from rtgaze.tracing.glances import Glances
 from rtgaze.tracing.words import columns
 
@@ -49,7 +50,7 @@ def protocol(t: ArrayLike, x: ArrayLike, y: ArrayLike, **settings: Any) -> Proto
 
 def protocols(recording: Recording, trial: str | None = None, **settings: Any) -> list[Protocol]:
     """One for each block, or else from each marker that starts with `trial` to the next, or to the end of its block."""
-    gaze, messages = _run(Engine(**settings), recording.log())
+    gaze, messages = _run(engine_for(recording, settings | {"followers": {}}), recording.log())
     blocks = _blocks(messages)
     firsts = sorted({0, *blocks})
     if trial is None:

@@ -25,7 +25,6 @@ def command(
 
     from rtgaze import files, tracing
     from rtgaze.extras import require
-    from rtgaze.offline import engine_for
     from rtgaze.tracing.picture import picture as draw
 
     if picture:
@@ -35,7 +34,7 @@ def command(
     recording = files.read(path, screen=setup.screen, **reading)
     shapes = tracing.read_regions(regions, recording.screen)
     tracers = {name: tracing.Tracer(model, shapes, method) for name, model in grammars.items()}  # type: ignore[arg-type]
-    protocols = tracing.protocols(recording, trial, **engine_for(recording, settings | {"followers": {}}).settings)
+    protocols = tracing.protocols(recording, trial, **settings)
 
     table = out / f"{path.stem}.trace.json"
     numbers = [f".{index + 1:03}" for index in range(len(protocols))] if len(protocols) > 1 else [""]
