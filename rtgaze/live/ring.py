@@ -28,7 +28,10 @@ _unpack = ROW.unpack_from
 
 Sample: Any = namedtuple("Sample", log.COLUMNS)  # type: ignore[misc]
 
-_PROCESSOR = os.environ.get("PROCESSOR_ARCHITECTURE") if sys.platform == "win32" else os.uname().machine
+if sys.platform == "win32":  # where `platform.machine` would start a shell
+    _PROCESSOR = os.environ.get("PROCESSOR_ARCHITECTURE")
+else:
+    _PROCESSOR = os.uname().machine
 _REORDERS = _PROCESSOR not in ("x86_64", "AMD64")  # x86 keeps loads in order, and stores too
 _lock = threading.Lock()
 
