@@ -14,7 +14,7 @@ from rtgaze.compiled.cache import entry
 from rtgaze.errors import UsageError
 from rtgaze.geometry import Floats
 
-CHUNK = 4096  # samples; small enough to stay in the processor's cache
+CHUNK = 8192  # samples: few enough for the processor's cache, and enough to make up for Python's share
 
 Side = Literal["left", "right"]
 
