@@ -52,6 +52,7 @@ class Session(Controls):
         self._reader = Reader(link.ring) if link.ring else None
         self._closed = False
         self._ring = None if link.passive else link.ring  # one that is known to be up to date
+        self._written, self._check_due = -1, 0.0
         timers.sharpen()
         if link.owned:  # so that a script that quits, or fails, still leaves a whole recording
             atexit.register(self.close)
@@ -84,13 +85,18 @@ class Session(Controls):
 
     def latest(self) -> Any:
         """The newest sample, with `t`, `x`, `y`, `pupil`, `label` and each eye's values; None before the first."""
-        return (self._ring or self._gaze()).latest()
+        ring = self._ring or self._gaze()
+        if time.perf_counter() > self._check_due:
+            self._check_if_silent(ring)
+        return ring.latest()
 
     def samples(self) -> log.Samples:
         """Every sample since the last call, as a structured array."""
         ring = self._gaze()
         self._reader = self._reader or Reader(ring)
-        return self._reader.read()
+        if not len(samples := self._reader.read()) and time.perf_counter() > self._check_due:
+            self._check_if_silent(ring)
+        return samples
 
     def poll(self) -> list[Message]:
         """The unread messages, without waiting. After `close`, the last ones."""
@@ -169,6 +175,13 @@ class Session(Controls):
         else:
             self._ring = link.gaze()
         return link.gaze()
+
+    def _check_if_silent(self, ring: Ring) -> None:
+        """A loop that only reads gaze must also learn that its engine has failed."""
+        written, self._written, self._check_due = self._written, ring.written, time.perf_counter() + NAP
+        if written == self._written:
+            self._link.receive()
+            self._link.check()
 
     def _open(self) -> Link:
         if self._closed:

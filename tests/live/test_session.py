@@ -139,6 +139,9 @@ def test_a_dead_engine_is_an_error_not_a_silence():
         child.kill()
         with pytest.raises(rtgaze.Error, match="died"):
             gaze.wait("block")
+        for read in (gaze.latest, gaze.samples):
+            with pytest.raises(rtgaze.Error, match="died"):
+                until(lambda read=read: read() is False)
         for call in (lambda: gaze.mark("unheard"), gaze.standing, lambda: gaze.start_recording("unwritten.mcap")):
             with pytest.raises(rtgaze.Error, match="died"):
                 call()
