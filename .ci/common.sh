@@ -1,5 +1,6 @@
 # What the CI scripts share.
 
+unset PYTHONDONTWRITEBYTECODE  # or each child process compiles its imports again
 scratch=$(mktemp -d)
 trap 'chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
 

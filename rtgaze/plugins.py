@@ -1,5 +1,6 @@
 """Finding detectors, sources and followers by name, and checking the options given to them."""
 
+import os
 import pkgutil
 import re
 import sys
@@ -69,4 +70,4 @@ def configure(cls: type[OptionsT], options: Mapping[str, Any], name: str) -> Opt
 
 def plain(value: Any) -> Any:
     """`value` as the lists, dicts and scalars that can be stored or sent to another process."""
-    return msgspec.to_builtins(value, enc_hook=lambda v: v.tolist() if hasattr(v, "tolist") else v.__fspath__())
+    return msgspec.to_builtins(value, enc_hook=lambda v: v.tolist() if hasattr(v, "tolist") else os.fspath(v))

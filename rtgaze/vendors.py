@@ -16,7 +16,7 @@ EYELINK_HALF_MS = 0x0002  # the flag on the later of two samples that share a mi
 PUPIL_CONFIDENCE = 0.6  # Pupil Core marks no loss: below this, a position is a blink or a bad fit
 
 
-def eyelink_tracked(x: float | Floats, y: float | Floats, pupil: float | Floats = math.nan) -> Any:
+def eyelink_tracked(x: Any, y: Any, pupil: Any = math.nan) -> Any:
     """Whether an eye has a position. A pupil of NaN, as when it was not recorded, says nothing."""
     return (abs(x) < EYELINK_MISSING) & (abs(y) < EYELINK_MISSING) & (pupil != 0)  # no numpy call, for single samples
 

@@ -13,13 +13,15 @@ from rtgaze import log
 from rtgaze.compiled.cache import callback, entry
 from rtgaze.compiled.outbox import Outbox, Packed
 from rtgaze.detectors.contract import Detector
+from rtgaze.engine.channel import Channel
 from rtgaze.engine.metrics import PERIOD
-from rtgaze.engine.pipeline import CLOSE, TICK, Pipeline, run
+from rtgaze.engine.pipeline import CLOSE, TICK, Block, Pipeline, run
 
 Eyes = Literal["combined", "left", "right", "separate"]
 
 _EYES = {"combined": 0, "left": log.LEFT, "right": log.RIGHT}
-_OUTBOX_OFFSET = Pipeline.dtype.itemsize - Outbox.dtype.itemsize
+# Of the rest, which is megabytes, each block clears the channels in use, and the outbox is written before it is read.
+_HEAD = Pipeline.dtype.itemsize - Block.dtype.itemsize - Outbox.dtype.itemsize
 
 
 @cache
@@ -37,9 +39,8 @@ class Machine:
         kind = type(detector)
         self._step = detector.address()
         self.run = _compiled_run()
-        # The outbox is most of the memory, and is written before it is read.
         self.memory = memory = np.empty(1, Pipeline.dtype)
-        memory.view(np.uint8)[:_OUTBOX_OFFSET] = 0
+        memory.view(np.uint8)[:_HEAD] = 0
         self.pipeline = Pipeline.view(memory)
         # A record's attributes cost microseconds from Python, and an array's fields a tenth of that.
         self._eyes = [log.LEFT, log.RIGHT] if eyes == "separate" else [_EYES[eyes]]
@@ -51,7 +52,7 @@ class Machine:
         self._detector, self._bins = detector, round(window / PERIOD)
         self._fresh_state = kind.State.allocate()
         detector.start(kind.State.view(self._fresh_state))
-        self._start_channels()
+        self.start_block()
 
     def add_stage(self, step: Callable[..., int], state: NDArray[np.void]) -> None:
         """Run `step` from now on. The caller keeps `state` alive."""
@@ -74,14 +75,7 @@ class Machine:
         return self._signal(CLOSE, t)
 
     def start_block(self) -> None:
-        self._block.view(np.uint8).fill(0)
-        self._start_channels()
-
-    def _signal(self, action: int, t: float) -> list[Packed]:
-        self._clock["t"] = t
-        return self.packed(self.run(self.memory, self._clock, action)[1])
-
-    def _start_channels(self) -> None:
+        self._block.view(np.uint8)[: Block.dtype.itemsize - (2 - len(self._eyes)) * Channel.dtype.itemsize] = 0
         self.memory["cursor_x"] = self.memory["cursor_y"] = math.nan
         self._latest[0] = -math.inf
         self._states = [self._fresh_state.copy() for _ in self._eyes]
@@ -90,3 +84,7 @@ class Machine:
         channels["lookahead"], channels["finds_lids"] = self._detector.lookahead(), self._detector.finds_lids
         channels["onsets"]["eye"] = channels["event"]["eye"] = channels["rolling"]["eye"] = self._eyes
         channels["rolling"]["size"] = self._bins
+
+    def _signal(self, action: int, t: float) -> list[Packed]:
+        self._clock["t"] = t
+        return self.packed(self.run(self.memory, self._clock, action)[1])

@@ -46,8 +46,8 @@ class Pipeline(Struct):
     stage_count: int
     stages: Sequence[Stage] = array(Stage, 3)
     counts: Counts
-    block: Block
-    outbox: Outbox  # last, so that it alone need not be zeroed
+    block: Block  # these two come last, since they are not cleared with the rest
+    outbox: Outbox
 
 
 @kernel

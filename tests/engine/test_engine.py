@@ -88,6 +88,7 @@ def test_a_follower_says_the_same_inline_and_in_its_own_process(arff):
         (lambda engine: engine.push([0, 1], [0], [0]), "shapes"),
         (lambda engine: engine.push(0.0, 0.0, "up"), "must be numbers"),
         (lambda engine: engine.push(0.0, 0.0, 0.0, eye="middle"), "'left' or 'right'"),
+        (lambda engine: rtgaze.Engine("ivt", threshold=object()), "wrong option for ivt"),
         (lambda engine: engine.mark("when?", float("nan")), "not a usable time"),
         (lambda engine: engine.feed(np.zeros(3)), r"log\.samples"),
         (lambda engine: engine.feed(log.samples(4)[::2]), "contiguous"),
