@@ -21,10 +21,10 @@ def command(
     from rtgaze import detectors, plugins
 
     if source:
-        from rtgaze.cli.examine import examine
+        from rtgaze.cli.probe import probe
 
         with rtgaze.open(source, screen=setup.screen, **setup.options) as session:
-            examine(session, seconds)
+            probe(session, seconds)
         return
     print(f"rtgaze     {rtgaze.__version__} on Python {platform.python_version()}, {platform.platform()}")
     print("libraries ", ", ".join(map(_installed, LIBRARIES)))

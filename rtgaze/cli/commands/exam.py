@@ -31,7 +31,7 @@ def command(
     json: Annotated[bool, typer.Option("--json", help="Print each score as a JSON object.")] = False,
 ) -> None:
     """Show an exam, score each trial live and record it; or score a file. It measures, and does not diagnose."""
-    from rtgaze.cli.scoring import Commentary, print_json, print_sitting
+    from rtgaze.cli.exam_scores import Commentary, print_json, print_sitting
     from rtgaze.clinic.plan import kinds_of
     from rtgaze.clinic.stored import check_new
 

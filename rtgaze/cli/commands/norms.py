@@ -17,7 +17,7 @@ def command(
 ) -> None:
     """Fit norms to your lab's own controls: for the pursuit outlier score, or for viewing priority."""
     from rtgaze import examining, screening
-    from rtgaze.cli.scoring import print_exclusions
+    from rtgaze.cli.exam_scores import print_exclusions
     from rtgaze.clinic.stored import check_new, write_norms
     from rtgaze.clinic.viewing.controls import store_controls
     from rtgaze.extras import require

@@ -17,7 +17,7 @@ def command(
     fields: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Perimetry: person, eye, x, y, db.")] = None,
 ) -> None:
     """Write one self-contained, printable page about a recording, an exam or a group."""
-    from rtgaze.cli.scoring import print_exclusions
+    from rtgaze.cli.exam_scores import print_exclusions
     from rtgaze.report import write_report
 
     options = setup.options | reading | {"people": people, "fields": fields}

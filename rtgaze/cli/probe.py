@@ -22,7 +22,7 @@ DISTANCE_TOLERANCE = 0.1
 _TIMING = "clock_offset", "drift_ppm", "connected"
 
 
-def examine(session: Session, seconds: float) -> None:
+def probe(session: Session, seconds: float) -> None:
     """Print a report; raise if no gaze comes."""
     deadline, latencies = time.perf_counter() + seconds, []
     while time.perf_counter() < deadline and (status := session.status).state not in ("ended", "failed"):
