@@ -133,11 +133,11 @@ class _Samples:
 
     def add(self, fed: log.Samples) -> None:
         self._counts.append(len(fed))
-        for part in (
-            fed["t"].copy(),
-            np.array([fed[name] for name in self._names], np.float32),
-            *self._labelling.live(fed),
-        ):
+        values = np.array([fed[name] for name in self._names], np.float32)
+        if len(self._labelling.sides) > 1:  # where no eye is named, the engine takes the one gaze point for both
+            unnamed = fed["eyes"] == 0
+            values[:, unnamed] = [fed[name.partition("_")[2]][unnamed] for name in self._names]
+        for part in (fed["t"].copy(), values, *self._labelling.live(fed)):
             self._spool.write(part.data)
 
     def write(self, sink: sinks.Csv) -> None:

@@ -86,6 +86,16 @@ def test_events_load_in_pymovements(replay, arff):
     assert_frame_equal(events.frame.select("name", "onset", "offset"), expected.select("name", "onset", "offset"))
 
 
+def test_separate_eyes_keep_the_gaze_of_a_file_that_names_no_eye(tmp_path):
+    gaze = simulate(3)
+    pl.DataFrame({"t": gaze.t, "x_deg": gaze.x, "y_deg": gaze.y}).write_csv(path := tmp_path / "a.csv")
+    batch.run([path], tmp_path / "out", format="parquet", detector="ivt", eyes="separate")
+    samples = pl.read_parquet(tmp_path / "out/a/samples.parquet")
+    np.testing.assert_allclose(
+        samples["left_x", "left_y", "right_x", "right_y"].to_numpy().T, [gaze.x, gaze.y] * 2, 1e-6
+    )
+
+
 def test_bids_output_reads_back(replay, tmp_path):
     source = rtgaze.read(made.bids(tmp_path / "set"))
     assert replay("set", "--out", "out", "--format", "bids", "--eyes", "separate")[0] == 0
