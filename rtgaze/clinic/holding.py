@@ -131,7 +131,9 @@ def _strongest_sinusoid(windows: Points, interval: float) -> tuple[Floats, Float
     both = np.concatenate([windows.real, windows.imag])
     both -= polynomial.polyval(u, polynomial.polyfit(u, both.T, 1, w=taper**0.5))
     hertz = fft.rfftfreq(16 * size, interval)
-    radii = np.abs(fft.rfft(both * taper, 16 * size)[:, hertz <= SWINGS[1]]) * 2 / taper.sum()
-    power, variance = (sum(np.split(each, 2)) for each in (radii**2, both**2 @ taper**2 / (taper @ taper)))
-    peak = np.max(power, axis=1)
-    return hertz[np.argmax(power, axis=1)], 2 * np.sqrt(peak), peak / 2 / (variance + 1e-12)
+    x, y = np.split(fft.rfft(both * taper, 16 * size)[:, hertz <= SWINGS[1]] * 2 / taper.sum(), 2)
+    power, variance = np.abs(x) ** 2 + np.abs(y) ** 2, sum(np.split(both**2 @ taper**2 / (taper @ taper), 2))
+    peak = np.arange(len(power)), np.argmax(power, axis=1)
+    # The path is an ellipse: two circles that turn opposite ways, whose diameters add up to its long axis.
+    swing = np.abs(x[peak] + 1j * y[peak]) + np.abs(x[peak] - 1j * y[peak])
+    return hertz[peak[1]], swing, power[peak] / 2 / (variance + 1e-12)

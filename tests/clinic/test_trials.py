@@ -108,6 +108,14 @@ def test_pendular_nystagmus_through_a_saccade_and_a_blink(rate, hertz, radius):
     assert (values["pendular_frequency"], values["pendular_amplitude"]) == pytest.approx((hertz, 2 * abs(radius)), 0.05)
 
 
+@pytest.mark.parametrize("height", [0.5, -1])
+def test_an_elliptical_pendular_nystagmus_is_as_large_as_its_long_axis(height):
+    gaze = simulate(movements=[fixation(8)], rate=500)
+    phase = math.tau * 3 * gaze.t
+    gaze.samples["x"], gaze.samples["y"] = gaze.x + np.cos(phase), gaze.y + height * np.sin(phase)
+    assert fixation_scores(gaze)["pendular_amplitude"] == pytest.approx(2, 0.02)
+
+
 @pytest.mark.parametrize(("slow", "beats"), [(2, 1.5), (-12, 3)])
 def test_nystagmus(slow, beats):
     (trial,) = trials(scored(sit("fixation", SHORT, nystagmus=slow, beats=beats)[0]), "fixation")
