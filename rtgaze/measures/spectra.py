@@ -84,8 +84,11 @@ def _curves(frequency: Floats, x: Floats, y: Floats, cross: Points) -> list[Seri
     cross_spectrum_phase=_spectrum("°", "its phase; positive where y leads", _MCGILLEM),
 )
 def plain(span: Span) -> Sequence[Series] | None:
-    spectra = periodograms(span.signal)
-    return spectra and _curves(*spectra)
+    if not (spectra := periodograms(span.signal)):
+        return None
+    curves = _curves(*spectra)
+    curves[-1].values[0] = np.nan  # with the mean taken off, the phase at 0 Hz is that of rounding errors
+    return curves
 
 
 @defines(

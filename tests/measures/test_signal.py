@@ -38,6 +38,7 @@ def test_plain_spectra(found):
     assert np.exp(1j * np.radians(found["cross_spectrum_phase"].values[1:])) == approx(
         (cross / abs(cross))[1:], abs=1e-4
     )
+    assert np.isnan(found["cross_spectrum_phase"].values[0])
 
 
 @row(4, "Welch periodogram", "Welch cross spectral density", "Coherency")
