@@ -59,7 +59,7 @@ PLAIN = Dialect(
     },
     labels={key: code for code, name in enumerate(labels.NAMES) for key in (str(code), name)}
     | {"blink": labels.LOST, "noise": labels.LOST},
-    marker=r"(?s)^([^0].*|0.+)$",  # a trigger line rests at 0
+    marker=r"(?s)^(?:0(?:[.,]0+)?|(.+))$",  # a trigger line rests at 0, or at 0.0
 )
 COUNTER = re.compile("n|sample|samples|index|frame|row")
 

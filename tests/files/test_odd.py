@@ -8,6 +8,8 @@ from pathlib import Path
 import msgspec
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import rtgaze
@@ -143,10 +145,31 @@ def test_parquet_s_categories_are_text_and_its_other_types_are_named(tmp_path):
     valid = pl.Series(np.where(OK, "Valid", "Invalid")).cast(pl.Categorical)
     (table := pl.DataFrame({"time": T, "x": made.X, "y": made.Y, "valid": valid})).write_parquet(path := tmp_path / "a")
     assert_is_the_scene(rtgaze.read(path, screen=SCREEN), "plain", has_marker=False)
-    for column in (pl.concat_list("x", "y"), pl.struct("x"), pl.lit(b"\xff").alias("marker")):
+    for column in (
+        pl.concat_list("x", "y"),
+        pl.struct("x"),
+        pl.lit(b"\xff").alias("marker"),
+        pl.date(2020, 1, 1).alias("time"),
+    ):
         table.with_columns(column).write_parquet(path)
         with pytest.raises(rtgaze.Error, match="has cells of type"):
             rtgaze.read(path)
+
+
+def test_parquet_s_repeated_names_matter_only_in_columns_that_are_read(tmp_path):
+    pq.write_table(pa.table([T, made.X, made.Y, T, T], ["time", "x", "y", "a", "a"]), path := tmp_path / "a")
+    assert len(rtgaze.read(path).t) == len(T)
+    pq.write_table(pa.table([T, made.X, made.Y, T], ["time", "x", "y", "x"]), path)
+    with pytest.raises(rtgaze.Error, match="several columns named 'x'"):
+        rtgaze.read(path)
+
+
+@pytest.mark.parametrize(("format", "rest"), [("csv", 0.0), ("parquet", 0.0), ("parquet", np.nan)])
+def test_a_trigger_line_of_floats_says_nothing_at_rest(tmp_path, format, rest):
+    trigger = np.select([np.arange(len(T)) == 10, np.arange(len(T)) == 20], [0.5, 10], rest)
+    table = pl.DataFrame({"time": T, "x": made.X, "y": made.Y, "trigger": trigger})
+    getattr(table, f"write_{format}")(path := tmp_path / "a")
+    assert [marker.text for marker in rtgaze.read(path).markers] == ["0.5", "10.0"]
 
 
 def test_a_damaged_parquet_page_gives_a_result_or_an_error(tmp_path):

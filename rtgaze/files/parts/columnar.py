@@ -68,7 +68,9 @@ class Parquet:
         import pyarrow.parquet as pq
 
         places = sorted({*numbers, *texts})
-        seconds = pl.selectors.temporal().dt.cast_time_unit("ns").cast(pl.Int64) / 1e9
+        if repeated := [self.names[place] for place in places if self.names.count(self.names[place]) > 1]:
+            raise Error(f"{self.file.path} has several columns named {repeated[0]!r}; keep one")
+        seconds = (pl.selectors.datetime() | pl.selectors.duration()).dt.cast_time_unit("ns").cast(pl.Int64) / 1e9
         text = pl.selectors.by_dtype(pl.Categorical, pl.Enum).cast(pl.String)
 
         def parse(piece: tuple[int, int]) -> pl.DataFrame:

@@ -105,6 +105,7 @@ class Rows:
     def _text(self, cells: pl.DataFrame, role: str) -> pl.Series:
         """Text seldom changes from row to row, so only its changes are worked on."""
         names = [str(place) for place in self.places[role]]
+        cells = cells[names].fill_nan(None)  # Parquet's empty cell, in a column of numbers
         parts = [pl.col(name).cast(pl.String).str.strip_chars().replace("", None) for name in names]
         text = pl.concat_str(parts, separator=" ", ignore_nulls=True) if role in JOINED else parts[0]
         if role == "marker":
@@ -115,7 +116,7 @@ class Rows:
         changed = np.arange(len(cells)) == 0
         for name in names:
             changed[1:] |= cells[name][1:].ne_missing(cells[name][:-1]).to_numpy()
-        return cells[names].filter(changed).select(text).to_series().gather(np.cumsum(changed, dtype=np.uint32) - 1)
+        return cells.filter(changed).select(text).to_series().gather(np.cumsum(changed, dtype=np.uint32) - 1)
 
     def _numbers(
         self, cells: pl.DataFrame, role: str, is_sample: pl.Series | None, tuples: dict[int, pl.DataFrame | None]
