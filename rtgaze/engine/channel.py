@@ -33,6 +33,8 @@ class Channel(Struct):
 
 @inlined
 def _append(track: Track, t: float, x: float, y: float, pupil: float, row: int) -> Point:
+    if track.newest >= 0:  # samples that were only held up may be older than the point that stands for their absence
+        t = max(t, at(track, track.newest).t + SAME_TIME)
     track.newest += 1
     point = at(track, track.newest)
     point.t, point.x, point.y, point.pupil, point.row, point.p = t, x, y, pupil, row, math.nan
@@ -42,14 +44,8 @@ def _append(track: Track, t: float, x: float, y: float, pupil: float, row: int) 
 
 
 @kernel
-def _after_newest(track: Track, t: float) -> float:
-    """A sample that was only held up may be older than the point that stands for its absence."""
-    return max(t, at(track, track.newest).t + SAME_TIME) if track.newest >= 0 else t
-
-
-@kernel
 def _append_lost(track: Track, t: float, pupil: float, row: int) -> Point:
-    point = _append(track, _after_newest(track, t), math.nan, math.nan, pupil, row)
+    point = _append(track, t, math.nan, math.nan, pupil, row)
     track.tracked_from = track.newest + 1
     return point
 
@@ -57,11 +53,11 @@ def _append_lost(track: Track, t: float, pupil: float, row: int) -> Point:
 @inlined
 def _add_position(channel: Channel, outbox: Outbox, now: float, x: float, y: float, pupil: float, row: int) -> int:
     """Add a tracked point, announce what it starts, and return its live label."""
-    track, regained = channel.track, channel.intake.losing
-    point = _append(track, _after_newest(track, now) if regained else now, x, y, pupil, row)
+    track = channel.track
+    point = _append(track, now, x, y, pupil, row)
     label: int = call(channel.step, channel.state, track)
     point.label = label = label if 0 <= label <= LOST else LOST
-    if regained or channel.lids.opening:
+    if channel.intake.losing or channel.lids.opening:
         channel.intake.losing = False
         if not channel.finds_lids and is_opening(channel.lids, track, label):
             point.lid, label = True, LOST
@@ -154,7 +150,7 @@ def take(channel: Channel, outbox: Outbox, counts: Counts, row: int, t: float, x
             if not (intake.tracking or intake.losing) and t - intake.tracked_t > limit - lost * track.interval:
                 _lose(channel, outbox, t, row, False)
         _pass_time(channel, t, intake.tracking)
-        track.interval = learn_interval(intake, track.interval, min(step, limit))
+        track.interval = learn_interval(intake, track.interval, step)
     else:
         count_drop(rolling)
         return channel.label

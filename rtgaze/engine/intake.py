@@ -56,12 +56,9 @@ def longest_step(interval: float) -> float:
 
 @kernel
 def learn_interval(intake: Intake, interval: float, step: float) -> float:
-    """The usual interval after one more step, of at most `longest_step`.
-
-    So a gap counts for little, yet a lasting change of rate is followed.
-    """
+    """The usual interval after one more step. A gap counts for little, yet a lasting change of rate is followed."""
     share = 1 / RATE_MEMORY
     if intake.steps < RATE_MEMORY:
         intake.steps += 1
         share = 1 / intake.steps
-    return interval + (min(step, SLOWEST) - interval) * share
+    return interval + (min(step, longest_step(interval), SLOWEST) - interval) * share

@@ -83,3 +83,12 @@ def test_short_and_faulty_recordings_train_to_a_usable_model(tmp_path):
 def test_gaze_without_labels_is_refused(tmp_path):
     with pytest.raises(rtgaze.Error, match="no labelled samples"):
         training.fine_tune([viewer(0, 1)._replace(truth=np.zeros(250, np.uint8))], tmp_path / "lab", seed=0)
+
+
+def test_a_gap_misleads_training_about_the_rate_no_more_than_it_does_the_engine():
+    gaze = simulate(1, seed=2, rate=500, noise=0.05)
+    t, x, y = gaze.t[:60] + 0.08 * (np.arange(60) >= 50), gaze.x[:60], gaze.y[:60]
+    engine = rtgaze.Engine("net")
+    engine.push(t, x, y)
+    sensed, rate = net.NetState.view(engine._machine._states[0]).senses.inputs, model.QUICK - 2
+    assert trace(t, x + 1j * y, 0, 100).quick[-1, rate] == sensed[rate]

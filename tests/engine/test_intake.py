@@ -160,6 +160,15 @@ def test_samples_that_were_only_held_up_are_not_dropped_after_a_tick(detector):
     assert sum(m.duration for m in of(messages + engine.flush(), "event.fixation")) > 1.9
 
 
+def test_times_still_rise_for_a_detector_when_several_samples_were_held_up():
+    engine, (t, x, y) = rtgaze.Engine("ivt"), still(0.1, 500)
+    engine.push(t[0], x[0], y[0])
+    engine.tick(0.4)  # with no rate to go by yet, the absence begins after the next fifteen
+    engine.push(t[1:], x[1:], y[1:])
+    track = engine._machine.pipeline.block.channels[0].track
+    assert track.newest == len(t) and (np.diff(track.points["t"][: track.newest + 1]) > 0).all()
+
+
 def test_pixels_or_milliseconds_by_mistake_are_refused():
     t, x, y = still(1, 100, 960, 540)
     with pytest.raises(rtgaze.Error, match=r"Screen\.to_degrees"):
