@@ -2,6 +2,7 @@
 
 import atexit
 import math
+import os
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -55,7 +56,7 @@ class Session(Controls):
         self._written, self._check_due = -1, 0.0
         timers.sharpen()
         if link.owned:  # so that a script that quits, or fails, still leaves a whole recording
-            atexit.register(self.close)
+            atexit.register(self._close_in, os.getpid())
 
     @property
     def status(self) -> Status:
@@ -155,7 +156,7 @@ class Session(Controls):
         """Leave. An engine of the session's own is flushed and stopped first."""
         if not self._closed:
             self._closed, self._ring = True, None
-            atexit.unregister(self.close)
+            atexit.unregister(self._close_in)
             try:
                 self._link.close()
             finally:
@@ -167,6 +168,10 @@ class Session(Controls):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def _close_in(self, process: int) -> None:
+        if os.getpid() == process:  # a forked copy would hang on the sockets, or stop its parent's engine
+            self.close()
 
     def _gaze(self) -> Ring:
         link = self._open()

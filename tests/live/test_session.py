@@ -168,6 +168,21 @@ def test_a_script_that_quits_without_closing_leaves_a_whole_recording(tmp_path):
     assert (recording.markers[0].text, recording.info()["assumptions"]) == ("last", [])
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="forks")
+def test_a_forked_copy_of_the_script_quits_and_leaves_the_engine_alone():
+    script = """
+import os, signal, sys, rtgaze
+gaze = rtgaze.open("sim", detector="ivt")
+if not os.fork():
+    signal.alarm(60)
+    sys.exit()
+assert os.wait()[1] == 0
+gaze.mark("after")
+assert gaze.wait("marker", timeout=30)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 class Dying(Source):
     """Gives half a second of gaze, and then nothing."""
 
