@@ -1,7 +1,7 @@
 """Compiling an entry point once for each version of its source.
 
 Numba's own cache does not notice an edit to a callee in another file. So each entry is cached in a folder named by a
-digest of every module that it can reach.
+digest of every module that it can reach, and of the constants in a user's kernels.
 """
 
 import hashlib
@@ -16,6 +16,7 @@ from types import ModuleType
 from typing import Any
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core.caching import Cache
 from numba.core.compiler_lock import global_compiler_lock
@@ -66,8 +67,10 @@ def _cached(function: Callable[..., Any]) -> Iterator[tuple[Callable[..., Any], 
     digest = hashlib.sha256(
         f"{source.__code__.co_filename} {source.__name__} {numba.__version__} {sys.version}".encode()
     )
-    for path in sorted(_sources(sys.modules[source.__module__], set())):
+    for path, module in sorted(_sources(sys.modules[source.__module__], {}).items()):
         digest.update(Path(path).read_bytes())
+        if not module.__name__.startswith("rtgaze."):
+            digest.update(b" ".join(_constants(module)))
     with global_compiler_lock:
         usual = numba.config.CACHE_DIR, Cache.load_overload
         folder = Path(usual[0] or platformdirs.user_cache_dir("rtgaze")) / digest.hexdigest()[:16]
@@ -92,13 +95,26 @@ def _announce() -> None:
     log.warning("rtgaze: compiling for this machine, which takes some seconds; later starts will be quick")
 
 
-def _sources(module: ModuleType, found: set[str]) -> set[str]:
+def _sources(module: ModuleType, found: dict[str, ModuleType]) -> dict[str, ModuleType]:
     """The files of `module`, and of the kernels and the parts of rtgaze that it names, and so on."""
     path = getattr(module, "__file__", None)
     if path and path not in found:
-        found.add(path)
+        found[path] = module
         for value in list(vars(module).values()):
             home = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
             if is_jitted(value) or str(home).startswith("rtgaze."):
                 _sources(sys.modules[str(home)], found)
     return found
+
+
+def _constants(module: ModuleType) -> Iterator[bytes]:
+    """The values that numba freezes into the module's kernels. They may come from any file, or from none."""
+    for function in [value.py_func for value in list(vars(module).values()) if is_jitted(value)]:
+        names = function.__code__.co_names
+        named = [function.__globals__.get(name) for name in names]
+        named += [vars(home).get(name) for home in named if isinstance(home, ModuleType) for name in names]
+        for value in named:
+            if isinstance(value, np.ndarray | np.generic):
+                yield value.tobytes()
+            elif isinstance(value, int | float | tuple):
+                yield repr(value).encode()

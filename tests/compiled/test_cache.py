@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 CALLEE = "from rtgaze.compiled import kernel\n@kernel\ndef answer():\n    return {}\n"
 CALLER = "from rtgaze.compiled import kernel\nfrom callee import answer\n@kernel\ndef ask():\n    return answer()\n"
 
@@ -31,6 +33,19 @@ def test_an_edit_to_a_callee_in_another_file_is_noticed_and_compiling_is_announc
         run = python(code, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")})
         assert run.stdout == f"{answer}\n"
         assert "compiling" in run.stderr
+
+
+@pytest.mark.parametrize("constant", ["LIMIT", "config.LIMIT", "TABLE[0]"])
+def test_a_change_to_a_constant_from_another_file_is_noticed(tmp_path, constant):
+    (tmp_path / "callee.py").write_text("import config\nfrom config import LIMIT, TABLE\n" + CALLEE.format(constant))
+    (tmp_path / "caller.py").write_text(CALLER)
+    code = "import caller; from rtgaze.compiled.cache import entry; print(entry(caller.ask)())"
+    runs = []
+    for limit in (1, 2, 2):
+        (tmp_path / "config.py").write_text(f"import numpy\nLIMIT, TABLE = {limit}, numpy.array([{limit}])")
+        run = python(code, cwd=tmp_path, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")})
+        runs.append((run.stdout, "compiling" in run.stderr))
+    assert runs == [("1\n", True), ("2\n", True), ("2\n", False)]
 
 
 def test_clients_and_the_command_line_never_load_numba():
