@@ -24,10 +24,7 @@ EARLIEST = 0.05  # seconds; no pursuit answers sooner, so such a latency is nois
 DEPARTURE, SLOWEST_DEPARTURE = 3.0, 0.5  # the baseline's standard deviations, and degrees a second
 STEADY_FOR, STEADY_UNTIL, STEADY_WITHIN = 0.3, 0.1, 0.15  # seconds before and after, and a share of the speed
 SMALLEST_SWING, PUREST = 0.25, 0.995  # a sinusoid's degrees, and share of variance; a triangle's has 0.986
-LONGEST_STALL, MOST_STALLED = (
-    2.0,
-    0.1,
-)  # seconds, and a share; ramps with longer rests between could pass for a sinusoid
+LONGEST_STALL, MOST_STALLED = 2.0, 0.1  # seconds, and a share; ramps with longer rests could pass for a sinusoid
 
 
 class Velocity(NamedTuple):

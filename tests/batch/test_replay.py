@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import tracemalloc
+from copy import copy
 
 import numpy as np
 import polars as pl
@@ -15,12 +16,15 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import rtgaze
-from rtgaze import batch
+from rtgaze import batch, files, log
 from rtgaze.batch import outputs, workers
-from rtgaze.batch.job import Job
+from rtgaze.batch.job import Job, Request
 from rtgaze.cli import main
 from rtgaze.files.parts import file
+from rtgaze.files.parts.frames import DEGREES
+from rtgaze.messages.stream import Marker
 from rtgaze.simulate import simulate
+from rtgaze.simulate.movements import fixation, saccade
 from tests.batch.jobs import Dying
 from tests.conftest import ROOT
 from tests.files import made
@@ -94,6 +98,19 @@ def test_separate_eyes_keep_the_gaze_of_a_file_that_names_no_eye(tmp_path):
     np.testing.assert_allclose(
         samples["left_x", "left_y", "right_x", "right_y"].to_numpy().T, [gaze.x, gaze.y] * 2, 1e-6
     )
+
+
+@pytest.mark.parametrize(("format", "suffix"), [("csv", "csv"), ("parquet", "parquet"), ("bids", "csv")])
+def test_verdicts_have_a_table_in_every_format(tmp_path, monkeypatch, format, suffix):
+    gaze = simulate(movements=[fixation(1), saccade(10), fixation(2), saccade(-10), fixation(2)])
+    there, back = np.array_split(gaze.samples, 2)
+    entries = [log.ArmBoundary(x=5, y=0), Marker(1.03, "flip"), there, log.ArmBoundary(x=5, y=0, direction=180), back]
+    recording = files.Recording(tmp_path, "plain", lambda: map(copy, entries), DEGREES)
+    monkeypatch.setattr(outputs, "WORDS", 1)
+    request = Request(format, True, None, None, {}, None, {})
+    outputs.write_outputs(recording, rtgaze.Engine("ivt"), request, tmp_path, "a")
+    verdicts = getattr(pl, f"read_{suffix}")(tmp_path / f"verdicts.{suffix}")
+    assert verdicts["ok", "verdict"].rows() == [(True, "ok"), (False, "no flip")]
 
 
 def test_bids_output_reads_back(replay, tmp_path):
