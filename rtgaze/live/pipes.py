@@ -6,18 +6,31 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import IO, Any
+from weakref import WeakSet
 
 from rtgaze.errors import Error
 from rtgaze.live import wire
 
-GOODBYE = bytes(4)  # an empty frame. Closing a pipe is not enough: a process that was forked meanwhile holds it open
+GOODBYE = bytes(4)  # an empty frame. Closing a pipe is not enough: a process that a library forked may hold it open
+
+_inputs: WeakSet[Any] = WeakSet()  # of our children
+
+
+def _let_go() -> None:
+    """In a forked copy of us, which would otherwise keep an engine recording after our death."""
+    for stream in _inputs:
+        stream.raw.close()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_let_go)
 
 
 def spawn(module: str, descriptors: Sequence[int] = ()) -> subprocess.Popen[bytes]:
     """Run a module, never the user's script. Its input closes when we die, and Ctrl-C reaches only us."""
     if getattr(sys, "frozen", False):  # its executable would run the experiment again, and that another
         raise Error("a frozen program cannot start an engine; run 'rtgaze serve SOURCE', and use rtgaze.connect")
-    return subprocess.Popen(
+    child = subprocess.Popen(
         [sys.executable, "-c", f"import sys; sys.path[:] = sys.argv[1:]; import {module} as m; m.main()", *sys.path],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -25,6 +38,8 @@ def spawn(module: str, descriptors: Sequence[int] = ()) -> subprocess.Popen[byte
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
+    _inputs.add(child.stdin)
+    return child
 
 
 def reap(child: subprocess.Popen[bytes], patience: float) -> None:

@@ -51,12 +51,12 @@ class Session(Controls):
         self.address = link.address
         self._link = link
         self._reader = Reader(link.ring) if link.ring else None
-        self._closed = False
+        self._closed, self._process = False, os.getpid()
         self._ring = None if link.passive else link.ring  # one that is known to be up to date
         self._written, self._check_due = -1, 0.0
         timers.sharpen()
         if link.owned:  # so that a script that quits, or fails, still leaves a whole recording
-            atexit.register(self._close_in, os.getpid())
+            atexit.register(self.close)
 
     @property
     def status(self) -> Status:
@@ -154,9 +154,9 @@ class Session(Controls):
 
     def close(self) -> None:
         """Leave. An engine of the session's own is flushed and stopped first."""
-        if not self._closed:
+        if not self._closed and os.getpid() == self._process:  # a forked copy would hang on the sockets
             self._closed, self._ring = True, None
-            atexit.unregister(self._close_in)
+            atexit.unregister(self.close)
             try:
                 self._link.close()
             finally:
@@ -168,10 +168,6 @@ class Session(Controls):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-    def _close_in(self, process: int) -> None:
-        if os.getpid() == process:  # a forked copy would hang on the sockets, or stop its parent's engine
-            self.close()
 
     def _gaze(self) -> Ring:
         link = self._open()

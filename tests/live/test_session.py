@@ -172,15 +172,33 @@ def test_a_script_that_quits_without_closing_leaves_a_whole_recording(tmp_path):
 def test_a_forked_copy_of_the_script_quits_and_leaves_the_engine_alone():
     script = """
 import os, signal, sys, rtgaze
-gaze = rtgaze.open("sim", detector="ivt")
-if not os.fork():
-    signal.alarm(60)
-    sys.exit()
-assert os.wait()[1] == 0
-gaze.mark("after")
-assert gaze.wait("marker", timeout=30)
+with rtgaze.open("sim", detector="ivt") as gaze:
+    if not os.fork():
+        signal.alarm(60)
+        sys.exit()
+    assert os.wait()[1] == 0
+    gaze.mark("after")
+    assert gaze.wait("marker", timeout=30)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="forks")
+def test_an_engine_ends_with_its_parent_though_a_forked_copy_lives_on():
+    script = """
+import os, psutil, rtgaze
+gaze = rtgaze.open("sim", detector="ivt")
+(engine,) = psutil.Process().children()
+if not os.fork():
+    print(engine.pid, flush=True)
+os.read(0, 1)
+os._exit(0)
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+        engine = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+        with suppress(psutil.NoSuchProcess):
+            until(lambda: engine.status() == psutil.STATUS_ZOMBIE)
 
 
 class Dying(Source):
