@@ -24,12 +24,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0, 1 for a failure, 2 for a wrong call. A user's mistake is one line, never a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # redirected on Windows, it could not hold every marker and name
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.callback(invoke_without_command=True)(_root)
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.command(module.name)(with_shared_options(import_module(f"{commands.__name__}.{module.name}").command))
     try:
-        status = app(arguments, prog_name="rtgaze", standalone_mode=False) or 0
+        status = application()(arguments, prog_name="rtgaze", standalone_mode=False) or 0
         print(end="", flush=True)  # so that a full disk is noticed here
         return status
     except Error as error:
@@ -52,6 +48,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 _WRONG_CALL = cast(type[typer.BadParameter], typer.BadParameter.__base__)  # typer does not export it by name
+
+
+def application() -> typer.Typer:
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(invoke_without_command=True)(_root)
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.command(module.name)(with_shared_options(import_module(f"{commands.__name__}.{module.name}").command))
+    return app
 
 
 def _root(
