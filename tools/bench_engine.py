@@ -40,7 +40,7 @@ def one_sample(gaze: Gaze, detectors: list[str], where: str = "") -> None:
 
 
 def whole_recording(gaze: Gaze, detectors: list[str], what: str) -> None:
-    theirs = race({"": partial(run_remodnav, gaze)}, rounds=1)[""]
+    theirs = race({"": partial(run_remodnav, gaze)}, rounds=3 if len(gaze[0]) < 100_000 else 1)[""]
     for name, seconds in race({d: partial(detect_events, d, gaze) for d in detectors}, rounds=3).items():
         row(f"`detect` on {what}, `{name}`", duration(seconds), against("REMoDNaV", theirs, seconds))
 
@@ -49,6 +49,12 @@ def vectorised(gaze: Gaze, what: str) -> None:
     """pymovements gives only fixations' times, from even samples; rtgaze runs every stage."""
     times = race({"": partial(run_pymovements, gaze), "ivt": partial(detect_events, "ivt", gaze)})
     row(f"`detect` on {what}, `ivt`", duration(times["ivt"]), against("pymovements' I-VT", times[""], times["ivt"]))
+
+
+def growth(hour: Gaze, ten: Gaze) -> None:
+    name = rtgaze.detectors.DEFAULT
+    times = race({"hour": partial(detect_events, name, hour), "ten": partial(detect_events, name, ten)}, rounds=2)
+    row(f"`detect` on ten hours, `{name}`", duration(times["ten"]), f"{times['ten'] / times['hour']:.1f}× one hour")
 
 
 def other_rates(gaze: Gaze) -> None:
@@ -111,8 +117,10 @@ def main() -> None:
     memory(hours=8)
     one_sample(real_gaze(arguments.folder, 60), arguments.detector)
     whole_recording(real_gaze(arguments.folder, 3600), arguments.detector, "an hour")
-    for seconds, what in ((10, "ten seconds"), (3600, "an hour")):
+    for seconds, what in ((10, "ten seconds"), (3600, "an hour"), (36_000, "ten hours")):
         vectorised(real_gaze(arguments.folder, seconds), what)
+    whole_recording(real_gaze(arguments.folder, 10), [rtgaze.detectors.DEFAULT], "ten seconds")
+    growth(real_gaze(arguments.folder, 3600), real_gaze(arguments.folder, 36_000))
     other_rates(real_gaze(arguments.folder, 600))
 
 
