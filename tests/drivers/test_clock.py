@@ -61,3 +61,10 @@ def test_samples_that_waited_through_a_long_break_keep_their_times():
     clock = DeviceClock(belief=86_400)
     clock.probed(100, 0, 0)
     assert [clock.to_host(100 + t, arrival) for t, arrival in ((0, 0), (0.5, 600), (601, 601))] == [0, 0.5, 601]
+
+
+@pytest.mark.parametrize("stamps", [[0, 5, 15, 20, 25, 30, 35, 10, 40], [0, 5, 15, 20, 25, 30, 35, 40, 10]])
+def test_a_late_sample_just_before_a_reset_leaves_neither_a_gap_nor_an_overlap(stamps):
+    clock = DeviceClock()
+    newest = max(clock.to_host(500 + ms / 1e3, 10 + max(stamps[: row + 1]) / 1e3) for row, ms in enumerate(stamps))
+    assert clock.to_host(-100, 10.1) - newest == pytest.approx(0.005, abs=1e-4)

@@ -46,8 +46,10 @@ class DeviceClock:
         self._soonest = min(self._soonest, arrival - device_t)
         if arrival > self._due:
             self._review(arrival)
-        self._last, self._arrived = device_t + self.offset, arrival
-        return self._last
+        t, self._arrived = device_t + self.offset, arrival
+        if not -JUMP < t - self._last < 0:  # after a reset, time goes on from the newest stamp and not from a late one
+            self._last = t
+        return t
 
     @property
     def drift_ppm(self) -> float:
