@@ -68,9 +68,7 @@ def _cached(function: Callable[..., Any]) -> Iterator[tuple[Callable[..., Any], 
         f"{source.__code__.co_filename} {source.__name__} {numba.__version__} {sys.version}".encode()
     )
     for path, module in sorted(_sources(sys.modules[source.__module__], {}).items()):
-        digest.update(Path(path).read_bytes())
-        if not module.__name__.startswith("rtgaze."):
-            digest.update(b" ".join(_constants(module)))
+        digest.update(b" ".join([Path(path).read_bytes(), *_constants(module)]))
     with global_compiler_lock:
         usual = numba.config.CACHE_DIR, Cache.load_overload
         folder = Path(usual[0] or platformdirs.user_cache_dir("rtgaze")) / digest.hexdigest()[:16]
