@@ -127,7 +127,8 @@ class Labelling:
         lost = live == LOST
         for row, side in zip(lost, self.sides, strict=True):
             if len(suspects := row.nonzero()[0]):
-                row[suspects] = ~(np.abs(fed[side + "x"][suspects]) <= HORIZON)
+                x = np.where(fed["eyes"][suspects], fed[side + "x"][suspects], fed["x"][suspects])
+                row[suspects] = ~(np.abs(x) <= HORIZON)
         return live, lost
 
     def add(self, packed: Packed) -> None:

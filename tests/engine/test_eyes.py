@@ -69,3 +69,9 @@ def test_gaze_is_lost_only_when_both_eyes_are(apart):
     x[100:200, 0] = x[150:250, 1] = np.nan
     labels = rtgaze.detect(t, x, y).labels
     assert (labels[[120, 170, 230]] == [FIXATION, LOST, FIXATION]).all()
+
+
+def test_gaze_that_names_no_eye_is_labelled_for_each_as_it_is_for_both():
+    gaze = simulate(60)
+    combined, separate = (rtgaze.detect(gaze.t, gaze.x, gaze.y, eyes=eyes).labels for eyes in ("combined", "separate"))
+    assert (separate == combined[:, None]).all()
