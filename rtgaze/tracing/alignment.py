@@ -1,15 +1,17 @@
 """The best path through a network, told as the looks that it predicts and the observations that each explains."""
 
-import functools
 import heapq
-import itertools
 import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rtgaze.tracing.beam import Beam, Scores, Trail, ranking
+import numpy as np
+from numpy.typing import NDArray
+
+from rtgaze.tracing.beam import Beam, Scores, ranking
 from rtgaze.tracing.grammar import Rule
 from rtgaze.tracing.network import START
+from rtgaze.tracing.trail import Trail
 
 
 class Look(NamedTuple):
@@ -25,32 +27,28 @@ class Alignment(NamedTuple):
     score: float
 
 
-def align(beam: Beam, scores: Iterable[Scores]) -> Alignment:
+class Move(NamedTuple):
+    """From one state to another: the looks that it passes over, the rules that it completes, and where it ends."""
+
+    missed: list[Look]
+    rules: list[Rule]
+    target: int | None
+
+
+def align(beam: Beam, scores: Iterable[Scores], known: dict[tuple[int, int], Move] | None = None) -> Alignment:
+    """`known` keeps the moves that are worked out, for the next protocol on this network."""
+    known = {} if known is None else known
     states, score = best_path(beam, scores)
-    network = beam.network
-    size, targets = len(network.nodes), network.nodes["target"]
-
-    @functools.cache
-    def stays(state: int) -> bool:
-        """Whether one more observation there is the same look, and not a return through the grammar."""
-        return state >= size or beam.moves.stay >= _route(beam, state, state, beam.moves.stay)[0]
-
-    @functools.cache
-    def move(before: int, state: int) -> tuple[list[Look], list[Rule], int | None]:
-        """The looks that it passes over, the rules that it completes, and the target that it reaches."""
-        arcs = _route(beam, before, state)[1]
-        passed = targets[network.sources[arcs][before < size :]].tolist()
-        rules = [network.grammar.rules[rule] for rule in network.completed[arcs].tolist() if rule >= 0]
-        missed = [Look(target, range(0)) for target in passed if target >= 0]
-        return missed, rules, int(targets[state]) if state < size else None
-
-    befores = [START, *states]
-    firsts = [index for index, state in enumerate(states) if state != befores[index] or not stays(state)]
+    befores = np.append(START, states[:-1])
+    repeats = states == befores
+    staying = [state for state in np.unique(states[repeats]).tolist() if _stays(beam, state)]
+    firsts = np.flatnonzero(~(repeats & np.isin(states, staying)))
+    runs = map(range, firsts.tolist(), [*firsts[1:].tolist(), len(states)])
     looks: list[Look] = []
     fired: list[Rule] = []
-    for first, stop in itertools.pairwise([*firsts, len(states)]):
-        missed, rules, target = move(befores[first], states[first])
-        looks += *missed, Look(target, range(first, stop))
+    for pair, run in zip(zip(befores[firsts].tolist(), states[firsts].tolist(), strict=True), runs, strict=True):
+        missed, rules, target = known.get(pair) or known.setdefault(pair, _move(beam, *pair))
+        looks += *missed, Look(target, run)
         fired += rules
     # The last state is the finish, which stands for no observation.
     last = looks.pop()
@@ -59,14 +57,28 @@ def align(beam: Beam, scores: Iterable[Scores]) -> Alignment:
     return Alignment(looks, fired, score)
 
 
-def best_path(beam: Beam, scores: Iterable[Scores]) -> tuple[list[int], float]:
+def best_path(beam: Beam, scores: Iterable[Scores]) -> tuple[NDArray[np.int64], float]:
     """The state of each observation, then that of the finish; and the score."""
     tokens, trail = beam.start(), Trail()
     for block in scores:
         tokens = beam.follow(tokens, block, trail)
     tokens = beam.finish(tokens, trail)
     state, back, score = tokens[ranking(tokens)[0]].item()
-    return [*trail.path(back), state], score
+    return np.append(trail.path(back), state), score
+
+
+def _stays(beam: Beam, state: int) -> bool:
+    """Whether one more observation there is the same look, and not a return through the grammar."""
+    return state >= len(beam.network.nodes) or beam.moves.stay >= _route(beam, state, state, beam.moves.stay)[0]
+
+
+def _move(beam: Beam, before: int, state: int) -> Move:
+    network, arcs = beam.network, _route(beam, before, state)[1]
+    size, targets = len(network.nodes), network.nodes["target"]
+    passed = targets[network.sources[arcs][before < size :]].tolist()
+    rules = [network.grammar.rules[rule] for rule in network.completed[arcs].tolist() if rule >= 0]
+    missed = [Look(target, range(0)) for target in passed if target >= 0]
+    return Move(missed, rules, int(targets[state]) if state < size else None)
 
 
 def _route(beam: Beam, before: int, state: int, floor: float = -math.inf) -> tuple[float, list[int]]:

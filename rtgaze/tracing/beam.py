@@ -16,13 +16,12 @@ from numpy.typing import NDArray
 
 from rtgaze.compiled import Struct, kernel
 from rtgaze.compiled.cache import entry
-from rtgaze.errors import Error
 from rtgaze.geometry import Floats
 from rtgaze.tracing.network import FINISH, START, Arc, Network, Node
+from rtgaze.tracing.trail import MOST_KEPT, Trail
 
 Tokens = NDArray[np.void]
 
-MOST_KEPT = 100_000_000  # states on the paths that might yet prove best, over a whole protocol; 8 bytes each
 SWEPT = 4096  # tokens after which the kernel returns
 
 
@@ -187,29 +186,6 @@ def _compiled() -> Callable[..., Any]:
     search, nodes, arcs, tokens, departures = (numba.from_dtype(kind.dtype)[::1] for kind in kinds)
     table, column, numbers = numba.float64[:, ::1], numba.float64[::1], numba.int64[::1]
     return entry(_sweep, search, nodes, arcs, table, table, column, tokens, tokens, numbers, departures, numbers)
-
-
-class Trail:
-    """Every token that has been moved on from, by which a path is followed back. They are numbered in order."""
-
-    def __init__(self) -> None:
-        self.size = 0
-        self._parts: list[tuple[int, NDArray[np.int32], NDArray[np.int32]]] = []
-
-    def add(self, tokens: Tokens) -> None:
-        self._parts.append((self.size, tokens["state"].astype(np.int32), tokens["back"].astype(np.int32)))
-        self.size += len(tokens)
-        if self.size > MOST_KEPT:
-            raise Error("the protocol is too long for a model of this size; trace it a trial at a time")
-
-    def path(self, last: int) -> list[int]:
-        """The states that lead to the token numbered `last`, after the start."""
-        path = []
-        for first, states, backs in reversed(self._parts):
-            while last >= first:
-                path.append(states.item(last - first))
-                last = backs.item(last - first)
-        return path[-2::-1]
 
 
 class Beam:

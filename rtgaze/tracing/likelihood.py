@@ -66,4 +66,5 @@ def rising(value: ArrayLike, half: float) -> Floats:
 
 
 def _falloff(square: Floats) -> Floats:
-    return np.asarray((1 + square / TAILS) ** -(TAILS / 2 + 1))
+    base = TAILS / (TAILS + square)
+    return np.asarray(base ** (TAILS // 2) * base)  # numpy is quick only at squares

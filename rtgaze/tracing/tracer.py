@@ -1,6 +1,7 @@
 """Salvucci's three ways to trace a protocol. They differ only in what they observe and how they score it."""
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from typing import get_args
@@ -10,7 +11,7 @@ import numpy as np
 from rtgaze.errors import UsageError
 from rtgaze.geometry import Floats
 from rtgaze.regions import Region
-from rtgaze.tracing.alignment import Alignment, align
+from rtgaze.tracing.alignment import Alignment, Move, align
 from rtgaze.tracing.areas import Areas
 from rtgaze.tracing.beam import Beam, Moves, Scores
 from rtgaze.tracing.grammar import Grammar
@@ -40,6 +41,7 @@ class Tracer:
             raise UsageError(f"there is no {method!r} tracing; use one of {', '.join(get_args(Method))}")
         self.model, self.method, self.areas = model, method, Areas(regions)
         self._network = network = Network(model, self.areas.names, TIE if method == "target" else 1)
+        self._moves: dict[tuple[int, int], Move] = {}
         spreads = np.hypot(SPREAD * self.areas.sizes, ACCURACY)
         self._likelihood = Likelihood(self.areas.centres, spreads, network.lanes)
 
@@ -49,7 +51,7 @@ class Tracer:
             found = self._align(self._point_scores(points), points.weight)
             return self._trace(found, points.fixations, -found.score / max(len(points.t) * points.weight, 1))
         places = protocol.fixations
-        onset, offset, x, y = np.reshape(places, (-1, 4)).T
+        onset, offset, x, y = np.fromiter(itertools.chain.from_iterable(places), float).reshape(-1, 4).T
         if self.method == "fixation":
             meant = rising(offset - onset, BRIEF)
             found = self._align(Scores(*self._likelihood.scores(x[b], y[b], meant[b])) for b in _blocks(len(x)))
@@ -63,7 +65,7 @@ class Tracer:
 
     def _align(self, scores: Iterable[Scores], share: float = 1.0) -> Alignment:
         width = math.inf if len(self._network.nodes) + len(self._network.arcs) <= EXACT else BEAM_WIDTH
-        return align(Beam(self._network, MOVES[self.method]._replace(share=share), width, EXACT), scores)
+        return align(Beam(self._network, MOVES[self.method]._replace(share=share), width, EXACT), scores, self._moves)
 
     def _point_scores(self, points: Points) -> Iterator[Scores]:
         for block in _blocks(len(points.t)):

@@ -105,6 +105,6 @@ def test_a_long_protocol_is_the_same_in_any_blocks_and_refused_past_the_limit(mo
     at, along = (-np.random.default_rng(0).exponential(3, (2000, width)) for width in (4, len(network.lanes)))
     singly = align(Beam(network, MOVES), map(Scores, at[:, None], along[:, None]))
     assert align(Beam(network, MOVES), [Scores(at, along)]) == singly
-    monkeypatch.setattr("rtgaze.tracing.beam.MOST_KEPT", 10_000)
+    monkeypatch.setattr("rtgaze.tracing.trail.MOST_KEPT", 10_000)
     with pytest.raises(rtgaze.Error, match="a trial at a time"):
         align(Beam(network, MOVES), [Scores(at, along)])
