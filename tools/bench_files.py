@@ -131,11 +131,8 @@ def events_of(path: Path) -> object:
 
 
 def compare(job: str, ours: Callable[[], object], peers: dict[str, Callable[[], object]]) -> None:
-    jobs = {"rtgaze": ours, **peers}
-    best = race(jobs, rounds=1)
-    if sum(best.values()) < 3:  # a longer run needs no repeat, but ours may have compiled in it
-        best = race(jobs)
-    seconds = min(best.pop("rtgaze"), *race({"again": ours}, rounds=3).values())
+    best = race({"rtgaze": ours, **peers}, rounds=4)
+    seconds = best.pop("rtgaze")
     row(job, duration(seconds), "; ".join(against(peer, theirs, seconds) for peer, theirs in best.items()))
 
 

@@ -2,7 +2,7 @@
 
 python tools/speed.py CORPUS [AREA ...]
 
-With areas named, the other rows stay as they are. All of them take about half an hour.
+With areas named, the other rows stay as they are. All of them take about twenty minutes, half of it the soak.
 """
 
 import argparse
