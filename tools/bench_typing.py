@@ -19,6 +19,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 from hmmlearn.hmm import GaussianHMM
+from numpy.typing import NDArray
 from peers import Gaze, race, real_gaze
 from simulate_typing import KEYS, LETTERS, REGIONS, TRACKER
 from table import against, duration, row
@@ -52,14 +53,16 @@ def resampled(x: Floats, y: Floats) -> Floats:
 
 def words(size: int) -> None:
     lexicon = common_words("en", size, LETTERS)
-    start = time.perf_counter()
     decoder = WordDecoder(KEYS, lexicon)
-    built = time.perf_counter()
-    # The typist starts from the centre and ends on the space.
-    paths = (np.array([(0, 0), *map(KEYS.get, decoder.spell(word) + " ")]).T for word in lexicon)
-    templates = np.array([resampled(*path) for path in paths], np.float32)
+
+    def make_templates() -> NDArray[np.float32]:
+        """The typist starts from the centre and ends on the space."""
+        paths = (np.array([(0, 0), *map(KEYS.get, decoder.spell(word) + " ")]).T for word in lexicon)
+        return np.array([resampled(*path) for path in paths], np.float32)
+
+    templates = make_templates()
     squares = (templates**2).sum(axis=1)
-    ours, theirs = built - start, time.perf_counter() - built
+    ours, theirs = race({"ours": partial(WordDecoder, KEYS, lexicon), "theirs": make_templates}, 3).values()
     row(f"building a decoder of {size:,} words", duration(ours), against("making templates", theirs, ours))
 
     chosen = np.random.default_rng(0).choice(list(lexicon), COUNT).tolist()
